@@ -1,0 +1,34 @@
+from . import datasets as datasets
+from . import rbridge as rbridge
+from . import selection as selection
+from . import symbolic as symbolic
+from .comparison import compare as compare
+from .display import report as report
+from .execution import options as options
+from .files import read_gmt as read_gmt
+from .files import read_table as read_table
+from .files import write_result as write_result
+from .inputs import DiscrepantWarning as DiscrepantWarning
+from .inputs import InputError as InputError
+from .mac import mac_statistic as mac_statistic
+from .mac import mac_test as mac_test
+from .planning import Population as Population
+from .planning import power_curve as power_curve
+from .planning import predict_power as predict_power
+from .planning import rank_kernels as rank_kernels
+from .planning import sample_size as sample_size
+from .planning import sample_size_from_pilot as sample_size_from_pilot
+from .planning import simulate_power as simulate_power
+from .screening.marginal import mac_scores as mac_scores
+from .screening.marginal import screen_marginal as screen_marginal
+from .screening.marginal import screen_sample_size as screen_sample_size
+from .screening.pairwise import mac_pair_scores as mac_pair_scores
+from .screening.pairwise import screen_pairwise as screen_pairwise
+from .screening.sets import screen_sets as screen_sets
+from .symbolic import Kernel as Kernel
+from .twosample import energy_distance as energy_distance
+from .twosample import energy_test as energy_test
+from .twosample import mmd_squared as mmd_squared
+from .twosample import mmd_test as mmd_test
+
+__version__: str

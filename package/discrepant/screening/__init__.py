@@ -1,0 +1,1 @@
+"""Which features, pairs of features and feature sets differ between groups."""
