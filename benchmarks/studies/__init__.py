@@ -1,0 +1,1 @@
+"""Long simulations. Each module rewrites its tables in the docs when run."""

@@ -1,0 +1,23 @@
+"""Null distributions and multiplicity, apart from any statistic."""
+
+from .covariates import adjust_for_covariates
+from .multiplicity import holm, pairwise_followups, qvalues
+from .permutation import MAX_RESAMPLES, Null, permutation_null
+from .relabelling import all_labelings, count_labelings, labelings, least_pvalue
+from .tails import Moments, pearson3_tail
+
+__all__ = [
+    "MAX_RESAMPLES",
+    "Moments",
+    "Null",
+    "adjust_for_covariates",
+    "all_labelings",
+    "count_labelings",
+    "holm",
+    "labelings",
+    "least_pvalue",
+    "pairwise_followups",
+    "pearson3_tail",
+    "permutation_null",
+    "qvalues",
+]

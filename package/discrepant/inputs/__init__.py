@@ -1,0 +1,25 @@
+"""Arrays, frames and labels as users have them, validated once into a `Study`."""
+
+from .arguments import check_choice, check_count, check_flag, check_number, seed_from
+from .design import Design, Labels
+from .errors import DiscrepantWarning, InputError, listed, plural
+from .pooling import NanPolicy, pool
+from .study import Floats, Study
+
+__all__ = [
+    "Design",
+    "DiscrepantWarning",
+    "Floats",
+    "InputError",
+    "Labels",
+    "NanPolicy",
+    "Study",
+    "check_choice",
+    "check_count",
+    "check_flag",
+    "check_number",
+    "listed",
+    "plural",
+    "pool",
+    "seed_from",
+]

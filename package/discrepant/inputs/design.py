@@ -1,0 +1,116 @@
+"""Who is in which group, and which relabellings the study allows."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .errors import InputError, listed, plural
+
+Labels = NDArray[np.uint8]
+Codes = NDArray[np.intp]
+
+MAX_GROUPS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Each row's group, stratum and cluster, as codes counted from 0, and its covariates."""
+
+    labels: Labels
+    groups: tuple[Hashable, ...]
+    strata: Codes | None = None
+    clusters: Codes | None = None
+    covariates: NDArray[np.float64] | None = None
+
+    @property
+    def sizes(self) -> Codes:
+        """The number of rows in each group."""
+        return np.bincount(self.labels, minlength=len(self.groups))
+
+    @property
+    def group_sizes(self) -> dict[str, int]:
+        """Each group's name and number of rows, as results report them."""
+        return dict(zip(map(str, self.groups), self.sizes.tolist(), strict=True))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether any row may swap its label with any other."""
+        return self.strata is None and self.clusters is None
+
+    @property
+    def units(self) -> Codes:
+        """One row for each unit that is permuted: every row, or the first of each cluster."""
+        if self.clusters is None:
+            return np.arange(len(self.labels))
+        return np.unique(self.clusters, return_index=True)[1]
+
+    def subset(self, rows: NDArray[Any]) -> "Design":
+        """The design of some rows, without the groups, strata and clusters left empty."""
+        present, labels = np.unique(self.labels[rows], return_inverse=True)
+        return Design(
+            labels.astype(np.uint8),
+            tuple(self.groups[code] for code in present),
+            None if self.strata is None else _recoded(self.strata[rows]),
+            None if self.clusters is None else _recoded(self.clusters[rows]),
+            None if self.covariates is None else self.covariates[rows],
+        )
+
+
+def _recoded(codes: Codes) -> Codes:
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def check_groups(design: Design) -> None:
+    """Refuse groups that cannot be compared."""
+    if len(design.groups) < 2:
+        raise InputError(
+            f"There is only one group, {listed(design.groups)}. Give at least two to compare."
+        )
+    unit = "row" if design.clusters is None else "cluster"
+    counts = np.bincount(design.labels[design.units], minlength=len(design.groups))
+    if counts.min() < 2:
+        raise InputError(
+            f"Group {listed([design.groups[counts.argmin()]])} has only "
+            f"{plural(counts.min(), unit)}, and each group needs at least 2. "
+            "Check its label's spelling, or leave it out."
+        )
+
+
+def check_strata(design: Design) -> None:
+    """Refuse strata that leave no label free to move."""
+    if design.strata is not None and _first_departure(design.labels, design.strata) is None:
+        raise InputError(
+            "No stratum holds rows of two groups, so the groups cannot be told apart from "
+            "`strata=`. If those values mark repeated rows of one subject, give them as "
+            "`clusters=`."
+        )
+
+
+def check_clusters(design: Design, rows: pd.Index) -> None:
+    """Refuse a cluster that spans groups or strata, since it has to move as one."""
+    if design.clusters is None:
+        return
+    row = _first_departure(design.labels, design.clusters)
+    if row is not None:
+        raise InputError(
+            f"The cluster of row {listed([rows[row]])} has rows in more than one group. For "
+            "subjects measured under several conditions, use `strata=` in place of `clusters=`; "
+            "otherwise give each cluster a name of its own."
+        )
+    row = None if design.strata is None else _first_departure(design.strata, design.clusters)
+    if row is not None:
+        raise InputError(
+            f"The cluster of row {listed([rows[row]])} has rows in more than one stratum. "
+            "Merge those strata, so that each cluster lies in one."
+        )
+
+
+def _first_departure(values: NDArray[Any], blocks: Codes) -> int | None:
+    """The first row whose value differs from that of its block's first row."""
+    leaders = np.unique(blocks, return_index=True)[1]
+    departs = values != values[leaders][blocks]
+    return int(departs.argmax()) if departs.any() else None

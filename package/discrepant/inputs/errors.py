@@ -1,0 +1,36 @@
+"""Errors and warnings, and the phrases that they share.
+
+Messages write options in backticks, as `keyword=value` or `keyword=`, so that the command
+line and R can restate them in their own terms.
+"""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The data or an argument cannot be used. The message says which, and what to do."""
+
+
+class DiscrepantWarning(UserWarning):
+    """A result is valid, but probably not the answer to the question that was meant."""
+
+
+def listed(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names and count the others.
+
+    >>> listed(["a", "b", 3], most=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = [f"'{name}'" if isinstance(name, str) else str(name) for name in names]
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def plural(count: int, noun: str) -> str:
+    """Count a regular noun.
+
+    >>> plural(1, "row"), plural(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,46 @@
+"""Finding missing and infinite values without a copy of the data."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import listed
+from .study import is_sparse
+from .tables import Table
+
+CELLS_AT_ONCE = 2**22
+
+Flag = Callable[[NDArray[Any]], NDArray[np.bool_]]
+
+
+def is_gap(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Where the values are NaN or infinite."""
+    return ~np.isfinite(values)
+
+
+def flagged_rows(values: Any, flag: Flag) -> NDArray[np.bool_]:
+    """Which rows hold a flagged value."""
+    found = np.zeros(values.shape[0], dtype=bool)
+    if values.dtype.kind != "f":
+        return found
+    if is_sparse(values):
+        found[values.indices[flag(values.data)]] = True
+    elif values.flags.f_contiguous:
+        step = max(1, CELLS_AT_ONCE // len(values))
+        for start in range(0, values.shape[1], step):
+            found |= flag(values[:, start : start + step]).any(axis=1)
+    else:
+        step = max(1, CELLS_AT_ONCE // values.shape[1])
+        for start in range(0, len(values), step):
+            found[start : start + step] = flag(values[start : start + step]).any(axis=1)
+    return found
+
+
+def first_flagged(table: Table, rows: NDArray[np.bool_], flag: Flag) -> str:
+    """Say where the first flagged value is, such as "column 'age', row 3"."""
+    row = int(rows.argmax())
+    cells = table.values[[row], :]
+    columns = flag(cells.toarray() if is_sparse(cells) else cells)[0]
+    return f"column {listed([table.features[columns.argmax()]])}, row {listed([table.rows[row]])}"

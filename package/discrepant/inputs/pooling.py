@@ -1,0 +1,161 @@
+"""The one validation step: samples and study design in, a `Study` out."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .annotations import categories, covariate_values, per_row, split_off
+from .arguments import check_choice
+from .design import MAX_GROUPS, Design, check_clusters, check_groups, check_strata
+from .errors import InputError, listed, plural
+from .gaps import first_flagged, flagged_rows, is_gap
+from .study import Study
+from .tables import Table, as_pandas, as_table, stack
+
+NanPolicy = Literal["raise", "omit", "keep"]
+
+Annotations = dict[str, pd.DataFrame]
+
+
+def pool(
+    samples: Sequence[Any],
+    groups: Any = None,
+    *,
+    strata: Any = None,
+    clusters: Any = None,
+    covariates: Any = None,
+    nan_policy: NanPolicy = "raise",
+) -> Study:
+    """Validate one sample per group, or one table with its ``groups``.
+
+    ``groups``, ``strata``, ``clusters`` and ``covariates`` each name columns or hold a value
+    per row. With several samples, the values run through all samples in turn, or come as one
+    sequence per sample. A second sample that is None counts as not given.
+
+    ``nan_policy`` says what becomes of NaN and infinity: "raise" refuses them and "omit" leaves
+    out their rows. "keep" lets NaN through, for callers that test each feature on its own rows.
+    """
+    check_choice("nan_policy", nan_policy, ("raise", "omit", "keep"))
+    samples = [as_pandas(s) for i, s in enumerate(samples) if not (i == 1 and s is None)]
+    if (groups is None) == (len(samples) == 1):
+        raise InputError("Give either one sample per group, or one table and `groups=`.")
+    given = {"groups": groups, "strata": strata, "clusters": clusters, "covariates": covariates}
+    arguments = {name: value for name, value in given.items() if value is not None}
+    read = _read_samples if groups is None else _read_table
+    table, design, complete = read(samples, arguments, nan_policy)
+    study = Study(table.values, table.features, table.rows, design)
+    if not complete.all():
+        study = _omitting(study, complete)
+    check_clusters(study.design, study.rows)
+    check_groups(study.design)
+    check_strata(study.design)
+    return study
+
+
+def _read_table(
+    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy
+) -> tuple[Table, Design, NDArray[np.bool_]]:
+    data, values = split_off(samples[0], arguments)
+    table = as_table(data, "the data")
+    annotations = {name: per_row(value, table.rows, name) for name, value in values.items()}
+    labels, groups = categories(annotations["groups"])
+    return table, _design(labels, groups, annotations), _complete(table, "the data", nan_policy)
+
+
+def _read_samples(
+    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy
+) -> tuple[Table, Design, NDArray[np.bool_]]:
+    groups = ["x", "y", *(f"sample {i + 1}" for i in range(2, len(samples)))]
+    shares = {name: _shares(value, samples) for name, value in arguments.items()}
+    tables, complete, pieces = [], [], []
+    for i, (sample, group) in enumerate(zip(samples, groups, strict=True)):
+        data, values = split_off(sample, {name: s[i] for name, s in shares.items() if s})
+        tables.append(table := as_table(data, group))
+        complete.append(_complete(table, group, nan_policy))
+        pieces.append({name: per_row(value, table.rows, name) for name, value in values.items()})
+    pooled = stack(tables, groups)
+    annotations = {
+        name: pd.concat([_unnamed(piece[name]) for piece in pieces])
+        if shares[name]
+        else _pooled_values(value, tables, name)
+        for name, value in arguments.items()
+    }
+    labels = np.repeat(np.arange(len(tables)), [len(table.rows) for table in tables])
+    if nan_policy == "omit" or "clusters" in arguments:
+        names = [f"{row} of {g}" for g, t in zip(groups, tables, strict=True) for row in t.rows]
+        pooled = pooled._replace(rows=pd.Index(names))
+    return pooled, _design(labels, tuple(groups), annotations), np.concatenate(complete)
+
+
+def _shares(value: Any, samples: list[Any]) -> list[Any] | None:
+    """Each sample's own part of an argument, or None if it runs through all the samples."""
+    if isinstance(value, list | tuple):
+        if len(value) == len(samples) and all(np.ndim(part) for part in value):
+            return list(value)
+        columns = getattr(samples[0], "columns", ())
+        names_columns = all(isinstance(item, str) and item in columns for item in value)
+        return [value] * len(samples) if names_columns else None
+    return [value] * len(samples) if isinstance(value, str) else None
+
+
+def _unnamed(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.set_axis(range(1, frame.shape[1] + 1), axis=1)
+
+
+def _pooled_values(value: Any, tables: list[Table], name: str) -> pd.DataFrame:
+    """Values for all samples' rows, matched by name if the samples' rows have distinct names."""
+    rows = tables[0].rows.append([table.rows for table in tables[1:]])
+    return per_row(as_pandas(value), rows if rows.is_unique else pd.RangeIndex(len(rows)), name)
+
+
+def _design(labels: NDArray[np.intp], groups: tuple[Any, ...], annotations: Annotations) -> Design:
+    if len(groups) > MAX_GROUPS:
+        raise InputError(
+            f"There are {len(groups):,} groups, and the limit is {MAX_GROUPS}. "
+            "Check that `groups=` holds labels, not identifiers or measurements."
+        )
+    strata, clusters = (
+        categories(annotations[name])[0] if name in annotations else None
+        for name in ("strata", "clusters")
+    )
+    covariates = annotations.get("covariates")
+    values = None if covariates is None else covariate_values(covariates)
+    return Design(labels.astype(np.uint8), groups, strata, clusters, values)
+
+
+def _complete(table: Table, name: str, nan_policy: NanPolicy) -> NDArray[np.bool_]:
+    """The rows to use, after refusing the values that the policy does not allow."""
+    flag = np.isinf if nan_policy == "keep" else is_gap
+    flagged = flagged_rows(table.values, flag)
+    if nan_policy == "omit" or not flagged.any():
+        return ~flagged
+    where = f"{plural(flagged.sum(), 'row')} of {name}, first in "
+    where += first_flagged(table, flagged, flag)
+    if nan_policy == "keep":
+        raise InputError(
+            f"Values are infinite in {where}. Replace them by a number, or mark them as missing."
+        )
+    raise InputError(
+        f"Values are missing or infinite in {where}. Fill them in, "
+        'or leave out such rows with `nan_policy="omit"`.'
+    )
+
+
+def _omitting(study: Study, complete: NDArray[np.bool_]) -> Study:
+    design = study.design
+    left = np.bincount(design.labels[complete], minlength=len(design.groups))
+    if left.min() < 2:
+        raise InputError(
+            f"Group {listed([design.groups[left.argmin()]])} has "
+            f"{plural(left.min(), 'complete row')}, and needs at least 2. "
+            "Drop the columns with the most gaps, or fill them in."
+        )
+    rows, omitted = np.flatnonzero(complete), study.rows[~complete]
+    note = (
+        f"Left out {plural(len(omitted), 'row')} with missing or infinite values: "
+        f"{listed(omitted)}."
+    )
+    return Study(study.data[rows], study.features, study.rows[rows], design.subset(rows), (note,))

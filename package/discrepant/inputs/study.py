@@ -1,0 +1,55 @@
+"""The validated form of a user's data."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .design import Design
+
+Floats = NDArray[np.float64]
+
+
+def is_sparse(data: Any) -> bool:
+    """Whether this is a SciPy sparse matrix, without importing SciPy to find out."""
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """All groups' rows in one table, with their design.
+
+    ``data`` is (rows, features): the user's own array where possible, of any real type and
+    memory order, or a sparse CSC array. It is never written to. Read it through `block` or
+    `dense`, which give float64 and apply ``adjust``, the correction for covariates.
+    """
+
+    data: Any
+    features: pd.Index
+    rows: pd.Index
+    design: Design
+    notes: tuple[str, ...] = ()
+    adjust: Callable[[Floats], Floats] | None = None
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether ``data`` is sparse and stays so, which residuals do not."""
+        return is_sparse(self.data) and self.adjust is None
+
+    def block(self, columns: slice | NDArray[np.intp] = slice(None)) -> Floats:
+        """Some features as a C-ordered (features, rows) array. It may be a read-only view."""
+        return np.ascontiguousarray(self.dense(columns).T)
+
+    def dense(self, columns: slice | NDArray[np.intp] = slice(None)) -> Floats:
+        """Some features as a (rows, features) array in any order. It may be a read-only view."""
+        values = self.data[:, columns]
+        values = np.asarray(values.toarray() if is_sparse(values) else values, dtype=np.float64)
+        return values if self.adjust is None else self.adjust(values)
+
+    def noting(self, *notes: str) -> "Study":
+        """The same study, with more to tell the user."""
+        return replace(self, notes=(*self.notes, *notes))
