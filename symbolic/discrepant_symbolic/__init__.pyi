@@ -1,0 +1,11 @@
+from .errors import KernelError as KernelError
+from .kernel import BUILT_IN as BUILT_IN
+from .kernel import Kernel as Kernel
+from .kernel import KernelLike as KernelLike
+from .kernel import as_kernel as as_kernel
+from .terms import Moments as Moments
+from .terms import Terms as Terms
+from .terms import central_moment as central_moment
+from .terms import h_at as h_at
+from .terms import higher_term_at as higher_term_at
+from .terms import terms_at as terms_at

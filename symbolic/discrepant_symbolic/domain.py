@@ -1,0 +1,76 @@
+"""Check that a formula is finite and real for every x > 0 and has a limit at 0."""
+
+import math
+
+import numpy as np
+import sympy
+
+from .curve import Curve
+from .errors import KernelError
+from .parser import X
+from .vectorised import Floats
+
+GRID = np.geomspace(1e-12, 1e15, 27 * 100 + 1)
+# x is about 1 at the median bandwidth. Beyond this, overflow is an error only if data reach it.
+OVERFLOW_FREE_UP_TO = 100
+PRECISE_CHECKS = 12
+ZOOMS = 12
+DIPS = 20
+
+
+def check_domain(curve: Curve) -> None:
+    """Raise a `KernelError` that names an x at which the formula fails."""
+    with np.errstate(all="ignore"):
+        suspects = GRID[~np.isfinite(curve.in_floats(GRID))]
+        for x in _spread(suspects):
+            value = curve.precisely(x)
+            if math.isnan(value) or (math.isinf(value) and x <= OVERFLOW_FREE_UP_TO):
+                raise _not_finite(curve, x)
+        for divisor in _divisors(curve.expression):
+            if (root := find_root(divisor)) is not None:
+                raise _not_finite(curve, root)
+    if not math.isfinite(curve(np.zeros(1))[0]):
+        raise KernelError(
+            f"{curve.label} has no finite limit at x = 0, which identical rows reach. "
+            "Shift it, as in 1/(1 + x) for 1/x."
+        )
+
+
+def find_root(expression: sympy.Expr) -> float | None:
+    """An x > 0 at which the expression crosses or touches 0, by zooming in on its dips."""
+    if expression.is_positive or expression.is_negative:
+        return None
+    curve = Curve(expression, str(expression))
+    size = np.abs(curve.in_floats(GRID))
+    dips = 1 + np.flatnonzero((size[1:-1] < size[:-2]) & (size[1:-1] <= size[2:]))
+    for dip in dips[:DIPS]:
+        x = GRID[dip - 1 : dip + 2]
+        for _ in range(ZOOMS):
+            x = np.linspace(x[0], x[-1], 41)
+            lowest = np.clip(np.argmin(np.abs(curve.in_floats(x))), 1, 39)
+            x = x[lowest - 1 : lowest + 2]
+        if abs(curve.precisely(x[1])) < 1e-9 * abs(curve.precisely(GRID[dip - 1])):
+            return float(x[1])
+    return None
+
+
+def _divisors(expression: sympy.Expr) -> list[sympy.Expr]:
+    """The parts whose zeros are poles."""
+    parts = [power.base for power in expression.atoms(sympy.Pow) if power.exp.is_negative]
+    parts += [logarithm.args[0] for logarithm in expression.atoms(sympy.log)]
+    parts += [bessel.args[1] for bessel in expression.atoms(sympy.besselk)]
+    parts += [sympy.cos(tangent.args[0]) for tangent in expression.atoms(sympy.tan)]
+    return sorted((part for part in parts if part.has(X)), key=sympy.default_sort_key)
+
+
+def _spread(points: Floats) -> list[float]:
+    """A few points from each side of the overflow limit, the ends included."""
+    sides = np.split(points, [np.searchsorted(points, OVERFLOW_FREE_UP_TO, side="right")])
+    return [x for side in sides for x in [*side[:: len(side) // PRECISE_CHECKS + 1], *side[-1:]]]
+
+
+def _not_finite(curve: Curve, x: float) -> KernelError:
+    return KernelError(
+        f"{curve.label} is not a finite real number at x = {x:.4g}. "
+        "A kernel must be finite and real for every x > 0."
+    )

@@ -1,0 +1,77 @@
+"""A parsed formula, with its derivatives and their numerical curves made on demand."""
+
+import functools
+
+import sympy
+
+from .curve import Curve
+from .domain import check_domain
+from .errors import KernelError
+from .limits import within
+from .parser import X, parse
+
+READING_SECONDS = 1.5
+DERIVATIVE_SECONDS = 5.0
+
+
+class Formula:
+    """What all kernels with the same text and parameter values share."""
+
+    def __init__(self, text: str, values: dict[str, float]) -> None:
+        self.text = text
+        self.expression, self.names = parse(text, values)
+        self.free = tuple(sorted(s.name for s in self.expression.free_symbols - {X}))
+        self._derivatives = {0: self.expression}
+        self._curves: dict[int, Curve] = {}
+        if X in self.expression.free_symbols and not self.free:
+            check_domain(self.curve(0))
+
+    def derivative(self, order: int) -> sympy.Expr:
+        """The derivative as a sum of products, not simplified."""
+        if order not in self._derivatives:
+            task = f"Finding derivative {order} of {self.text}"
+            within(DERIVATIVE_SECONDS, task, lambda: self._differentiate(order))
+        return self._derivatives[order]
+
+    def curve(self, order: int) -> Curve:
+        """The derivative as a numerical function."""
+        if order not in self._curves:
+            self.require_values()
+            label = f"Derivative {order} of {self.text}" if order else f"f(x) = {self.text}"
+            derivative = self.derivative(order)
+            self._curves[order] = within(
+                DERIVATIVE_SECONDS, f"Evaluating {label}", lambda: Curve(derivative, label)
+            )
+        return self._curves[order]
+
+    def require_values(self) -> None:
+        if self.free:
+            example = ", ".join(f"{'lambda_' if n == 'lambda' else n}=1" for n in self.free)
+            raise KernelError(
+                f"Unknown name in the kernel {self.text}: {', '.join(self.free)} has no value. "
+                f"Write a number in its place, or give one, as in Kernel({self.text!r}, {example})."
+            )
+
+    def _differentiate(self, order: int) -> None:
+        for known in range(len(self._derivatives) - 1, order):
+            terms = sympy.Add.make_args(self._derivatives[known])
+            self._derivatives[known + 1] = sympy.Add(*(_spread(term.diff(X)) for term in terms))
+
+
+def _spread(expression: sympy.Expr) -> sympy.Expr:
+    """Multiply out sums, so that like terms merge and derivatives grow slowly with the order."""
+    if expression.is_Add:
+        return sympy.Add(*map(_spread, expression.args))
+    if not expression.is_Mul:
+        return expression
+    terms = [sympy.S.One]
+    for factor in expression.args:
+        summands = sympy.Add.make_args(_spread(factor)) if factor.has(X) else [factor]
+        terms = [term * summand for term in terms for summand in summands]
+    return sympy.Add(*terms)
+
+
+@functools.lru_cache(maxsize=256)
+def read_formula(text: str, values: tuple[tuple[str, float], ...]) -> Formula:
+    """Parse and check a formula, in bounded time."""
+    return within(READING_SECONDS, "Reading the formula", lambda: Formula(text, dict(values)))

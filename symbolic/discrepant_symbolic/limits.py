@@ -1,0 +1,85 @@
+"""Stop SymPy when it takes too long, in any thread and without signals.
+
+SymPy and mpmath are pure Python, so a trace function sees every call that they make and can
+raise from there. One step alone can run for hours without a call, the exact power of a number,
+and that one is refused on entry.
+"""
+
+import inspect
+import sys
+import time
+from collections.abc import Callable
+from types import FrameType
+from typing import TypeVar
+
+import sympy
+
+from .errors import TooHardError
+
+MAX_POWER_BITS = 200_000
+CALLS_BETWEEN_CLOCK_READS = 32
+
+T = TypeVar("T")
+
+
+class _Stop(BaseException):
+    """Not an `Exception`, so that SymPy's own handlers let it through."""
+
+
+def within(seconds: float, task: str, work: Callable[[], T]) -> T:
+    """The result of `work()`, or a `TooHardError` after that much of this thread's CPU time.
+
+    >>> within(1, "Adding", lambda: sympy.Integer(2) + 2)
+    4
+    """
+    outer = sys.gettrace()
+    deadline = min(time.thread_time() + seconds, getattr(outer, "deadline", float("inf")))
+    sys.settrace(_watch(deadline))
+    try:
+        return work()
+    except _Stop as stop:
+        raise TooHardError(f"{task} {stop}. Try a simpler formula.") from None
+    except (RecursionError, MemoryError):
+        raise TooHardError(f"{task} grows too large. Try a simpler formula.") from None
+    finally:
+        sys.settrace(outer)
+
+
+def attempt(seconds: float, work: Callable[[], T], otherwise: T) -> T:
+    """The result of optional work, or `otherwise` if it is too slow or SymPy cannot do it."""
+    try:
+        return within(seconds, "This", work)
+    except Exception:  # SymPy gives up with errors of a dozen unrelated classes.
+        return otherwise
+
+
+def _watch(deadline: float) -> Callable[..., None]:
+    calls = 0
+
+    def on_call(frame: FrameType, event: str, argument: object) -> None:
+        nonlocal calls
+        calls += 1
+        if frame.f_code.co_name == "_eval_power" and _is_huge_power(frame):
+            raise _Stop("needs a number that is too large")
+        if calls >= CALLS_BETWEEN_CLOCK_READS and _can_raise_in(frame):
+            calls = 0
+            if time.thread_time() > deadline:
+                raise _Stop("takes too long")
+
+    on_call.deadline = deadline  # type: ignore[attr-defined]
+    return on_call
+
+
+def _can_raise_in(frame: FrameType) -> bool:
+    """Python discards errors raised in finalisers, which include generators being closed."""
+    module = frame.f_globals.get("__name__") or ""
+    is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
+    return module.startswith(("sympy", "mpmath")) and not is_generator
+
+
+def _is_huge_power(frame: FrameType) -> bool:
+    operands = [frame.f_locals.get(name) for name in frame.f_code.co_varnames[:2]]
+    match operands:
+        case [sympy.Rational() as base, sympy.Rational() as exponent]:
+            return (max(abs(base.p), base.q).bit_length() - 1) * abs(exponent.p) > MAX_POWER_BITS
+    return False

@@ -1,0 +1,79 @@
+"""Evaluate an expression in as many digits as it needs: slow, but proof against cancellation."""
+
+import math
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import mpmath
+import sympy
+
+AGREEMENT = 2.0**-60
+DOUBLINGS = 5
+# Reducing a larger argument of exp or sin would take mpmath as many digits as the argument has.
+MAX_ARGUMENT = 1e300
+
+_local = threading.local()
+
+
+def context() -> Any:
+    """This thread's own mpmath context, since the precision of the global one is shared."""
+    if not hasattr(_local, "context"):
+        _local.context = mpmath.MPContext()
+    return _local.context
+
+
+def precise_value(expression: sympy.Expr, point: Mapping[sympy.Symbol, float]) -> float:
+    """The value, correctly rounded; infinite if it overflows and NaN if it is not real.
+
+    >>> x = sympy.Symbol("x")
+    >>> precise_value((1 - sympy.exp(-x)) / x, {x: 1e-40})
+    1.0
+    """
+    mp = context()
+    # Near 0, a term of order x² shows beside 1 only with twice the bits of 1/x.
+    bits = 80 + 3 * max((-math.frexp(value)[1] for value in point.values() if value < 1), default=0)
+    previous = mp.nan
+    for doubling in range(DOUBLINGS):
+        with mp.workprec(bits << doubling):
+            try:
+                value = evaluate(expression, {s: mp.mpf(v) for s, v in point.items()})
+            except OverflowError:
+                return math.inf
+            except (ZeroDivisionError, ValueError, mpmath.libmp.NoConvergence):
+                value = mp.nan
+            if abs(value - previous) <= AGREEMENT * abs(value):
+                break
+            previous = value
+    return float(value)
+
+
+def evaluate(expression: sympy.Expr, known: dict[sympy.Expr, Any]) -> Any:
+    """The value at the context's precision. `known` holds the symbols, and gains each part."""
+    if expression not in known:
+        value = _apply(expression, [evaluate(part, known) for part in expression.args])
+        if value.imag:
+            raise ValueError("not real")
+        known[expression] = context().convert(value.real)
+    return known[expression]
+
+
+def _apply(node: sympy.Expr, arguments: list[Any]) -> Any:
+    mp = context()
+    if node.is_Atom:
+        return mp.make_mpf(node._as_mpf_val(mp.prec))
+    if node.is_Add:
+        return mp.fsum(arguments)
+    if node.is_Mul:
+        return mp.fprod(arguments)
+    if abs(arguments[-1]) > MAX_ARGUMENT:
+        raise OverflowError
+    name = "power" if node.is_Pow else type(node).__name__
+    others: dict[str, Any] = {
+        "Abs": abs,
+        "Max": max,
+        "Min": min,
+        "Heaviside": lambda u, at_zero: (1 + mp.sign(u)) / 2,
+        "DiracDelta": lambda u, order=0: mp.zero if u else mp.nan,
+    }
+    return (others.get(name) or getattr(mp, name))(*arguments)
