@@ -1,8 +1,20 @@
 """Running long jobs: threads and clusters, progress, checkpoints and memory."""
 
+from .checkpoints import Checkpoint, resume
+from .executors import connect
 from .memory import require_memory
 from .progress import progress
 from .settings import options, worker_count
 from .tiles import TileResult, map_tiles
 
-__all__ = ["TileResult", "map_tiles", "options", "progress", "require_memory", "worker_count"]
+__all__ = [
+    "Checkpoint",
+    "TileResult",
+    "connect",
+    "map_tiles",
+    "options",
+    "progress",
+    "require_memory",
+    "resume",
+    "worker_count",
+]

@@ -1,17 +1,23 @@
 """Running one function over the tiles of a job."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
-from numpy.typing import NDArray
-
+from .blas import one_blas_thread
+from .checkpoints import Checkpoint, TileResult, resume
+from .executors import Job, Workers, open_workers
+from .progress import progress
 from .settings import worker_count
 
 Shared = TypeVar("Shared")
 Tile = TypeVar("Tile")
-TileResult = dict[str, NDArray[Any]]
+
+TILES_PER_WORKER = 4
+WAKE_SECONDS = 0.2
 
 
 def map_tiles(
@@ -23,9 +29,94 @@ def map_tiles(
     executor: Any = None,
     checkpoint: Any = None,
 ) -> Iterator[TileResult]:
-    """Yield ``work(shared, tile)`` for each tile, in order."""
-    if len(tiles) == 1 or worker_count() == 1:
-        yield from map(partial(work, shared), tiles)
-        return
-    with ThreadPoolExecutor(worker_count()) as threads:
-        yield from threads.map(partial(work, shared), tiles)
+    """Yield ``work(shared, tile)`` for each tile, in order, with only a few in memory at once.
+
+    Parameters
+    ----------
+    work : callable
+        A module-level function that returns a dict of numeric arrays, well within a second.
+    shared : object
+        What all tiles need. Each worker process receives it once.
+    tiles : sequence
+        Small descriptions of the pieces of work.
+    label : str
+        The words beside the progress bar.
+    executor : concurrent.futures.Executor or distributed.Client, optional
+        Where the tiles run. By default, on threads of this process.
+    checkpoint : Checkpoint or path, optional
+        Where results are saved and found again. A job with a seed or with several stages passes
+        what `resume` gave it; a path serves this call alone.
+    """
+    if not isinstance(checkpoint, Checkpoint | None):
+        checkpoint = resume(checkpoint, 0, shared)[1]
+    pending, n_pending = iter(tiles), len(tiles)
+    with one_blas_thread():
+        if checkpoint is not None:
+            pending, n_pending = yield from _replay(checkpoint, label, pending, n_pending)
+        with (
+            progress(label, n_pending) as advance,
+            closing(_run(partial(work, shared), pending, n_pending, executor, advance)) as finished,
+        ):
+            for tile, result in finished:
+                if checkpoint is not None:
+                    checkpoint.save((label, tile), result)
+                advance(1)
+                yield result
+
+
+def _replay(
+    checkpoint: Checkpoint, label: str, tiles: Iterator[Tile], n_tiles: int
+) -> Generator[TileResult, None, tuple[Iterator[Tile], int]]:
+    """Yield the saved results, then return the remaining tiles and their number."""
+    with progress("Reading the checkpoint", n_tiles) as advance:
+        for n_saved, tile in enumerate(tiles):
+            result = checkpoint.load((label, tile))
+            if result is None:
+                return chain([tile], tiles), n_tiles - n_saved
+            advance(1)
+            yield result
+    return tiles, 0
+
+
+def _run(
+    job: Job, tiles: Iterator[Tile], n_tiles: int, executor: Any, advance: Callable[[float], None]
+) -> Generator[tuple[Tile, TileResult], None, None]:
+    n_threads = min(worker_count(), n_tiles)
+    if n_tiles == 0 or (executor is None and n_threads == 1):
+        yield from ((tile, job(tile)) for tile in tiles)
+    else:
+        with open_workers(executor, job, n_threads) as workers:
+            yield from _in_order(workers, tiles, advance)
+
+
+def _in_order(
+    workers: Workers, tiles: Iterator[Tile], advance: Callable[[float], None]
+) -> Iterator[tuple[Tile, TileResult]]:
+    """Keep a window of tiles in flight, and yield the oldest as it finishes."""
+    window: deque[tuple[Tile, int, Any]] = deque()
+    try:
+        while True:
+            room = max(0, TILES_PER_WORKER * workers.count() - len(window))
+            window.extend((tile, 0, workers.submit(tile, 0)) for tile in islice(tiles, room))
+            if not window:
+                return
+            tile, attempt, future = window[0]
+            if not _finishes_soon(future):
+                advance(0)
+            elif (result := future.result()) is None:
+                window[0] = tile, attempt + 1, workers.submit(tile, attempt + 1)
+            else:
+                window.popleft()
+                yield tile, result
+    finally:
+        for _, _, future in window:
+            future.cancel()
+
+
+def _finishes_soon(future: Any) -> bool:
+    """Wait only briefly, so that the bar is redrawn and Ctrl-C is seen on every platform."""
+    try:
+        future.exception(timeout=WAKE_SECONDS)
+    except TimeoutError:
+        return False
+    return True
