@@ -139,9 +139,8 @@ def describe_study(group_sizes: Mapping[str, int], n_features: int) -> str:
     'case (12 rows) against control (10 rows), 5 features'
     """
     groups = [f"{name} ({plural(size, 'row')})" for name, size in group_sizes.items()]
-    return f"{(' against ' if len(groups) == 2 else ', ').join(groups)}, " + plural(
-        n_features, "feature"
-    )
+    features = plural(n_features, "feature") if n_features else "from a precomputed matrix"
+    return f"{(' against ' if len(groups) == 2 else ', ').join(groups)}, {features}"
 
 
 def plain(value: Any) -> Any:

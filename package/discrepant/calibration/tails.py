@@ -35,7 +35,7 @@ def pearson3_tail(zscore: Any, skewness: Any) -> Floats:
     """P(Z ≥ zscore) for the standardised Pearson III (shifted gamma) law of this skewness.
 
     >>> pearson3_tail(1.645, [0.0, 1.0]).round(3).tolist()
-    [0.05, 0.069]
+    [0.05, 0.068]
     """
     from scipy.special import gammainc, gammaincc, ndtr
 

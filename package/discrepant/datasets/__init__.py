@@ -35,4 +35,4 @@ def load_parkinson_speech() -> pd.DataFrame:
     """
     with files(__name__).joinpath("parkinson_speech.csv.gz").open("rb") as file:
         # The copy joins the columns into one block, which pandas handles much faster.
-        return pd.read_csv(file, compression="gzip", float_precision="round_trip").copy()
+        return pd.read_csv(file, compression="gzip").copy()

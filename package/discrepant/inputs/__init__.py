@@ -3,6 +3,7 @@
 from .arguments import check_choice, check_count, check_flag, check_number, seed_from
 from .design import Design, Labels
 from .errors import DiscrepantWarning, InputError, listed, plural
+from .matrices import pool_pairwise
 from .pooling import NanPolicy, pool
 from .study import Floats, Study
 
@@ -21,5 +22,6 @@ __all__ = [
     "listed",
     "plural",
     "pool",
+    "pool_pairwise",
     "seed_from",
 ]

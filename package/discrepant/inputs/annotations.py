@@ -20,7 +20,7 @@ def split_off(data: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]
     for argument, value in arguments.items():
         names = _names_in(sheet, value)
         if names is None:
-            found[argument] = as_pandas(value)
+            found[argument] = matchable(value, [data])
         else:
             _check_columns(sheet, names, argument)
             found[argument] = sheet[names]
@@ -28,6 +28,15 @@ def split_off(data: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]
     if used and sheet is data:
         data = data.drop(columns=used)
     return data, found
+
+
+def matchable(value: Any, samples: list[Any]) -> Any:
+    """Values for the samples' rows, which keep their index only if the samples have one too."""
+    value = as_pandas(value)
+    indexed = all(isinstance(s, pd.Series | pd.DataFrame) or is_anndata(s) for s in samples)
+    if isinstance(value, pd.Series | pd.DataFrame) and not indexed:
+        return value.reset_index(drop=True)
+    return value
 
 
 def _names_in(sheet: Any, value: Any) -> list[Hashable] | None:

@@ -37,6 +37,12 @@ class Design:
         return dict(zip(map(str, self.groups), self.sizes.tolist(), strict=True))
 
     @property
+    def settings(self) -> dict[str, int]:
+        """How many strata and clusters there are, where there are any, as results record them."""
+        blocks = {"n_strata": self.strata, "n_clusters": self.clusters}
+        return {name: int(codes.max()) + 1 for name, codes in blocks.items() if codes is not None}
+
+    @property
     def is_plain(self) -> bool:
         """Whether any row may swap its label with any other."""
         return self.strata is None and self.clusters is None

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .annotations import categories, covariate_values, per_row, split_off
+from .annotations import categories, covariate_values, matchable, per_row, split_off
 from .arguments import check_choice
 from .design import MAX_GROUPS, Design, check_clusters, check_groups, check_strata
 from .errors import InputError, listed, plural
@@ -80,7 +80,7 @@ def _read_samples(
     annotations = {
         name: pd.concat([_unnamed(piece[name]) for piece in pieces])
         if shares[name]
-        else _pooled_values(value, tables, name)
+        else _pooled_values(matchable(value, samples), tables, name)
         for name, value in arguments.items()
     }
     labels = np.repeat(np.arange(len(tables)), [len(table.rows) for table in tables])
@@ -108,7 +108,7 @@ def _unnamed(frame: pd.DataFrame) -> pd.DataFrame:
 def _pooled_values(value: Any, tables: list[Table], name: str) -> pd.DataFrame:
     """Values for all samples' rows, matched by name if the samples' rows have distinct names."""
     rows = tables[0].rows.append([table.rows for table in tables[1:]])
-    return per_row(as_pandas(value), rows if rows.is_unique else pd.RangeIndex(len(rows)), name)
+    return per_row(value, rows if rows.is_unique else pd.RangeIndex(len(rows)), name)
 
 
 def _design(labels: NDArray[np.intp], groups: tuple[Any, ...], annotations: Annotations) -> Design:

@@ -1,0 +1,77 @@
+"""Distance and kernel matrices that the user has computed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .errors import InputError, listed
+from .pooling import pool
+from .study import Floats, Study
+
+# Wide enough for a matrix that was computed in single precision.
+ROUNDING = 1e-6
+
+
+def pool_pairwise(samples: Sequence[Any], groups: Any, kind: str, **design: Any) -> Study:
+    """Validate a square matrix of distances or kernel values, or SciPy's condensed distances."""
+    matrix, *others = (sample for sample in samples if sample is not None)
+    if others or groups is None:
+        raise InputError("With `precomputed=`, give one matrix over all rows, and `groups=`.")
+    if design.get("covariates") is not None:
+        raise InputError(
+            "`covariates=` needs the features, not a precomputed matrix. "
+            "Cut the covariate into bands and give those as `strata=`."
+        )
+    if kind == "distance" and np.ndim(matrix) == 1:
+        matrix = _unfolded(np.asarray(matrix))
+    study = pool([matrix], groups, nan_policy="keep", **design)
+    if len(study.rows) != len(study.features):
+        raise InputError(
+            f"A precomputed matrix must be square, not {len(study.rows):,} by "
+            f"{len(study.features):,}. For a table of features, leave out `precomputed=`."
+        )
+    values = study.dense(_columns_in_row_order(study.rows, study.features))
+    _check_entries(values, kind, study.rows)
+    symmetric = (values + values.T) / 2
+    if kind == "distance":
+        np.fill_diagonal(symmetric, 0.0)
+    return replace(study, data=symmetric, features=pd.Index([]))
+
+
+def _unfolded(condensed: NDArray[Any]) -> Floats:
+    from scipy.spatial.distance import squareform
+
+    try:
+        return squareform(condensed)
+    except ValueError:
+        raise InputError(
+            f"{len(condensed):,} distances are not those of every pair of some rows. "
+            "Give the square matrix."
+        ) from None
+
+
+def _columns_in_row_order(rows: pd.Index, columns: pd.Index) -> slice | NDArray[np.intp]:
+    if columns.is_unique and rows.is_unique and rows.isin(columns).all():
+        return columns.get_indexer(rows)
+    return slice(None)
+
+
+def _check_entries(values: Floats, kind: str, rows: pd.Index) -> None:
+    def refuse(faulty: NDArray[np.bool_], fault: str) -> None:
+        if faulty.any():
+            i, j = np.unravel_index(faulty.argmax(), faulty.shape)
+            raise InputError(
+                f"The {kind} matrix {fault}, first between rows {listed([rows[i], rows[j]])}. "
+                "Correct it, or check that `precomputed=` names the right kind."
+            )
+
+    refuse(np.isnan(values), "has missing values")
+    slack = ROUNDING * np.abs(values).max()
+    refuse(np.abs(values - values.T) > slack, "is not symmetric")
+    if kind == "distance":
+        refuse(values < -slack, "has negative values")
+        refuse(np.diag(values.diagonal() > slack), "is not 0 on its diagonal")

@@ -1,0 +1,136 @@
+"""Sums of a kernel over each pair of groups, for many labelings at once.
+
+Both tests' statistics are weighted totals of these sums. They need the kernel only up to a
+constant, which is chosen so that a row has the value 0 with itself.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs import Floats, InputError, Labels
+from .distances import Distances, strip_rows
+
+Profile = Callable[[Floats], Floats]
+Advance = Callable[[float], None]
+
+
+def indicators(labels: Labels, groups: NDArray[np.intp]) -> Floats:
+    """Whether each row is in each of some groups, as (labelings, groups, rows) zeros and ones."""
+    return (labels[:, None, :] == groups.astype(np.uint8)[:, None]).astype(np.float64)
+
+
+def evaluate(profile: Profile, squared: Floats) -> Floats:
+    """The kernel at some squared distances, less its value at 0."""
+    with np.errstate(all="ignore"):
+        values = profile(squared)
+        at_zero = profile(np.zeros(1))[0]
+        if at_zero and np.isfinite(at_zero):
+            values -= at_zero
+    return values
+
+
+def check_finite(values: Floats) -> None:
+    """Refuse kernel values, or sums of them, that overflowed or are undefined."""
+    if not np.isfinite(values).all():
+        raise InputError(
+            "The kernel is not finite at some distances in these data, such as 0 between "
+            "repeated rows. Choose another `kernel=` or `bandwidth=`."
+        )
+
+
+class BlockSums:
+    """A kernel matrix that can be summed by groups. A subclass says how."""
+
+    # How many (labeling, group, row) indicators make an efficient call.
+    indicators_at_once = 2**20
+
+    @property
+    def row_sums(self) -> Floats:
+        """Each row's sum over all rows."""
+        raise NotImplementedError
+
+    def products(self, members: Floats, advance: Advance) -> Floats:
+        """ZKZᵀ for each (groups, rows) indicator matrix Z, reporting the share done."""
+        raise NotImplementedError
+
+    def by_groups(
+        self, labels: Labels, sizes: NDArray[np.intp], advance: Advance = lambda share: None
+    ) -> tuple[Floats, Floats]:
+        """Each labeling's (groups, groups) sums and group sizes.
+
+        The sums of the group that is largest in ``sizes`` follow from the others by subtraction.
+        """
+        largest = int(sizes.argmax())
+        rest = np.flatnonzero(np.arange(len(sizes)) != largest)
+        members = indicators(labels, rest)
+        inner = self.products(members, advance)
+        size = labels.shape[1]
+        margins = members.reshape(-1, size) @ np.column_stack([self.row_sums, np.ones(size)])
+        totals, rest_sizes = margins.T.reshape(2, len(labels), len(rest))
+        outer = totals - inner.sum(axis=2)
+        sums = np.empty((len(labels), len(sizes), len(sizes)))
+        sums[:, rest[:, None], rest] = inner
+        sums[:, rest, largest] = sums[:, largest, rest] = outer
+        sums[:, largest, largest] = self.row_sums.sum() - (totals + outer).sum(axis=1)
+        counts = np.empty(sums.shape[:2])
+        counts[:, rest], counts[:, largest] = rest_sizes, size - rest_sizes.sum(axis=1)
+        return sums, counts
+
+
+@dataclass(frozen=True, eq=False)
+class KernelMatrix(BlockSums):
+    """A function of the squared distances, held or recomputed as strips U with K = U + Uᵀ."""
+
+    distances: Distances
+    profile: Profile
+
+    @property
+    def indicators_at_once(self) -> int:  # type: ignore[override]
+        return 512 * len(self.distances) + 2**17 if self.distances.is_stored else 2**26
+
+    def strips(self) -> Iterator[tuple[slice, Floats]]:
+        """Each strip's rows, and its values from the diagonal rightwards."""
+        values = self._stored if self.distances.is_stored else self._computed()
+        return zip(strip_rows(len(self.distances)), values, strict=True)
+
+    @cached_property
+    def _stored(self) -> list[Floats]:
+        return list(self._computed())
+
+    def _computed(self) -> Iterator[Floats]:
+        for squared in self.distances.strips():
+            strip = evaluate(self.profile, squared)
+            np.fill_diagonal(strip, 0.0)
+            strip[:, : len(strip)] /= 2
+            yield strip
+
+    @cached_property
+    def row_sums(self) -> Floats:  # type: ignore[override]
+        sums = np.zeros(len(self.distances))
+        with np.errstate(all="ignore"):
+            for rows, strip in self.strips():
+                sums[rows] += strip.sum(axis=1)
+                sums[rows.start :] += strip.sum(axis=0)
+        check_finite(sums)
+        return sums
+
+    def products(self, members: Floats, advance: Advance) -> Floats:
+        count, width, size = members.shape
+        flat = members.reshape(-1, size)
+        halves = np.zeros((count, width, width))
+        for rows, strip in self.strips():
+            reached = (flat[:, rows.start :] @ strip.T).reshape(count, width, -1)
+            halves += np.vecdot(members[:, :, None, rows], reached[:, None])
+            advance(((size - rows.start) ** 2 - (size - rows.stop) ** 2) / size**2)
+        return halves + halves.transpose(0, 2, 1)
+
+    def square(self) -> Floats:
+        """The whole symmetric matrix."""
+        half = np.zeros((len(self.distances),) * 2)
+        for rows, strip in self.strips():
+            half[rows, rows.start :] = strip
+        return half + half.T

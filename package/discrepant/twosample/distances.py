@@ -1,0 +1,181 @@
+"""Squared distances between rows, a strip of the matrix at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs import Floats
+
+Rows = slice | NDArray[np.intp]
+
+# Up to this many rows the matrix is kept, which takes 4·rows² bytes. Beyond, it is recomputed.
+MAX_STORED_ROWS = 8192
+# ‖x‖² + ‖y‖² − 2x·y keeps ten digits while it is at least this share of ‖x‖².
+CANCELLATION = 1e-6
+FEW_FEATURES = 2
+CELLS_AT_ONCE = 2**20
+
+
+def strip_rows(size: int) -> list[slice]:
+    """Cut the rows into strips: thin enough to skip most of the lower triangle, yet fit BLAS."""
+    count = max(round(size / 256), min(size // 96, 6), 1)
+    edges = [size * i // count for i in range(count + 1)]
+    return list(map(slice, edges, edges[1:]))
+
+
+class Distances:
+    """Squared distances among some rows. A subclass says how they are found."""
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def between(self, rows: Rows, others: Rows) -> Floats:
+        """The squared distances from some rows to others, in a new array."""
+        raise NotImplementedError
+
+    def subset(self, rows: NDArray[np.intp]) -> "Distances":
+        """The distances among some of the rows."""
+        raise NotImplementedError
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether the whole matrix is small enough to keep."""
+        return len(self) <= MAX_STORED_ROWS
+
+    def strips(self) -> Iterator[Floats]:
+        """The matrix from the diagonal rightwards, strip by strip. Do not write to them."""
+        return iter(self._stored) if self.is_stored else self._computed()
+
+    @cached_property
+    def _stored(self) -> list[Floats]:
+        return list(self._computed())
+
+    def _computed(self) -> Iterator[Floats]:
+        return (self.between(rows, slice(rows.start, None)) for rows in strip_rows(len(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class GivenDistances(Distances):
+    """Squared distances that are already in a symmetric matrix."""
+
+    matrix: Floats
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def between(self, rows: Rows, others: Rows) -> Floats:
+        return self.matrix[rows][:, others].copy()
+
+    def subset(self, rows: NDArray[np.intp]) -> "GivenDistances":
+        return GivenDistances(self.matrix[np.ix_(rows, rows)])
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Distances):
+    """Squared Euclidean distances among the rows of a centred float64 array, or a CSR array."""
+
+    values: Any
+
+    def __len__(self) -> int:
+        return self.values.shape[0]
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether the values are a NumPy array."""
+        return isinstance(self.values, np.ndarray)
+
+    @cached_property
+    def norms(self) -> Floats:
+        """Each row's squared length."""
+        return _squared_lengths(self.values)
+
+    def subset(self, rows: NDArray[np.intp]) -> "Points":
+        return Points(self.values[rows])
+
+    def between(self, rows: Rows, others: Rows) -> Floats:
+        left, right = self.values[rows], self.values[others]
+        if self.is_dense and left.shape[1] <= FEW_FEATURES:
+            return sum((a[:, None] - b) ** 2 for a, b in zip(left.T, right.T, strict=True))
+        squared = left @ right.T if self.is_dense else _sparse_products(left, right)
+        squared *= -2
+        squared += self.norms[rows][:, None]
+        squared += self.norms[others]
+        self._mend_close_pairs(squared, rows, others)
+        return squared
+
+    def _mend_close_pairs(self, squared: Floats, rows: Rows, others: Rows) -> None:
+        """Measure directly where the Gram product has cancelled, as it does for repeated rows."""
+        close = np.flatnonzero(squared < CANCELLATION * self.norms[rows][:, None])
+        squared.flat[close] = 0.0
+        positions = np.arange(len(self))
+        i, j = np.divmod(close, squared.shape[1])
+        i, j = positions[rows][i], positions[others][j]
+        unlike = self._originals[i] != self._originals[j] if len(close) > len(self) else i != j
+        close, i, j = close[unlike], i[unlike], j[unlike]
+        step = max(1, CELLS_AT_ONCE // self.values.shape[1])
+        for start in range(0, len(close), step):
+            part = slice(start, start + step)
+            gaps = self.values[i[part]] - self.values[j[part]]
+            squared.flat[close[part]] = _squared_lengths(gaps)
+
+    @cached_property
+    def _originals(self) -> NDArray[np.intp]:
+        """For each row, the first row with the same values."""
+        if self.is_dense:
+            contents = [row.tobytes() for row in self.values]
+        else:
+            spans = map(slice, self.values.indptr, self.values.indptr[1:])
+            contents = [
+                self.values.indices[s].tobytes() + self.values.data[s].tobytes() for s in spans
+            ]
+        first: dict[bytes, int] = {}
+        return np.array([first.setdefault(content, i) for i, content in enumerate(contents)])
+
+
+def _squared_lengths(values: Any) -> Floats:
+    if isinstance(values, np.ndarray):
+        return np.einsum("ij,ij->i", values, values)
+    return values.power(2).sum(axis=1)
+
+
+def _sparse_products(left: Any, right: Any) -> Floats:
+    """left · rightᵀ. Making a few rows dense is far faster than a product of two sparse arrays."""
+    products = np.empty((left.shape[0], right.shape[0]))
+    step = max(8, CELLS_AT_ONCE // left.shape[1])
+    for start in range(0, len(products), step):
+        products[start : start + step] = (right @ left[start : start + step].T.toarray("C")).T
+    return products
+
+
+def median_bandwidth(distances: Distances) -> float:
+    """The median squared distance; of the positive ones if that is 0, and 1 if none is."""
+    if not distances.is_stored:
+        distances = distances.subset(_spread_rows(distances))
+    pieces = []
+    for strip in distances.strips():
+        height = len(strip)
+        pieces += [strip[:, :height].T[np.tri(height, k=-1, dtype=bool)], strip[:, height:]]
+    pairs = np.concatenate(pieces, axis=None)
+    return _median(pairs) or _median(pairs[pairs > 0]) or 1.0
+
+
+def _median(values: Floats) -> float:
+    """One selection in place, which NumPy vectorises; ``np.median`` asks for several."""
+    if len(values) == 0:
+        return 0.0
+    middle = len(values) // 2
+    values.partition(middle)
+    lower = values[middle] if len(values) % 2 else values[:middle].max()
+    return float((lower + values[middle]) / 2)
+
+
+def _spread_rows(distances: Distances) -> NDArray[np.intp]:
+    """Rows to stand for all, evenly spaced from the centre outwards, whatever their labels."""
+    size = len(distances)
+    order = np.argsort(distances.norms) if isinstance(distances, Points) else np.arange(size)
+    count = MAX_STORED_ROWS // 2
+    return order[(2 * np.arange(count) + 1) * size // (2 * count)]

@@ -1,0 +1,136 @@
+"""From what the user gave to a design and the distances among its rows."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from ..calibration import adjust_for_covariates
+from ..execution import require_memory
+from ..inputs import (
+    DiscrepantWarning,
+    Floats,
+    InputError,
+    Study,
+    check_choice,
+    check_flag,
+    listed,
+    pool,
+    pool_pairwise,
+)
+from .distances import Distances, GivenDistances, Points
+
+Precomputed = Literal["distance", "kernel"]
+
+# Squares of values outside this range overflow, or vanish, on their way to a third moment.
+LARGEST_SPREAD = 1e45
+DOMINANT_SHARE = 0.9
+DOMINANT_RATIO = 100
+
+
+def measure(
+    samples: Sequence[Any],
+    groups: Any,
+    *,
+    scale: bool = False,
+    precomputed: Precomputed | None = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    **design: Any,
+) -> tuple[Study, Distances]:
+    """Validate the samples, and set up their squared distances.
+
+    A kernel matrix becomes the squared distances in its feature space.
+    """
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    check_flag("scale", scale)
+    if precomputed is not None:
+        check_choice("precomputed", precomputed, ("distance", "kernel"))
+        if scale:
+            raise InputError("`scale=True` needs the features, not a precomputed matrix.")
+        study = pool_pairwise(samples, groups, precomputed, **design)
+        return study, GivenDistances(_squared_distances(study, precomputed))
+    study = adjust_for_covariates(pool(samples, groups, nan_policy=nan_policy, **design))
+    values, variances = (_sparse_points if study.is_sparse else centred_points)(study, scale)
+    for note in _dominance(study, variances):
+        warnings.warn(note, DiscrepantWarning, stacklevel=3)
+        study = study.noting(note)
+    return study, Points(values)
+
+
+def _squared_distances(study: Study, kind: Precomputed) -> Floats:
+    """The squared distances that a matrix of distances or kernel values stands for."""
+    matrix = study.dense()
+    if kind == "distance":
+        return matrix**2
+    own = matrix.diagonal()
+    return own[:, None] + own - 2 * matrix
+
+
+def centred_points(study: Study, scale: bool) -> tuple[Floats, Floats]:
+    """The rows about their mean, in pooled standard deviations if asked, and each variance."""
+    way_out = "Test fewer features at once, such as the most variable ones."
+    require_memory(8 * len(study.rows) * len(study.features), "Centring the data", way_out)
+    values = study.dense()
+    # Subtracting a row first makes a constant column exactly 0, which a mean's rounding may not.
+    values = values - values[0]
+    values -= values.mean(axis=0)
+    if scale:
+        values /= _nonzero(np.maximum(values.max(axis=0), -values.min(axis=0)))
+    variances = np.einsum("ij,ij->j", values, values) / (len(values) - 1)
+    if scale:
+        values /= _nonzero(np.sqrt(variances))
+        return values, np.sign(variances)
+    _check_magnitude(study, variances, is_constant=not (variances.any() or values.any()))
+    return values, variances
+
+
+def _sparse_points(study: Study, scale: bool) -> tuple[Any, Floats]:
+    """The same without centring, which would fill in the zeros."""
+    columns = study.data.astype(np.float64)
+    size, counts = len(study.rows), np.diff(columns.indptr)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    # A column with no zeros may lie far from 0, and shifting it fills nothing in.
+    full = counts == size
+    offsets = np.zeros(len(counts))
+    offsets[full] = columns.data[columns.indptr[:-1][full]]
+    columns.data -= offsets[owners]
+    means = columns.sum(axis=0) / size
+    squares = np.bincount(owners, (columns.data - means[owners]) ** 2, len(counts))
+    variances = (squares + (size - counts) * means**2) / (size - 1)
+    _check_magnitude(study, variances, is_constant=not columns.data.any())
+    if scale:
+        columns.data /= _nonzero(np.sqrt(variances))[owners]
+    return columns.tocsr(), np.sign(variances) if scale else variances
+
+
+def _nonzero(spreads: Floats) -> Floats:
+    return np.where(spreads > 0, spreads, 1.0)
+
+
+def _check_magnitude(study: Study, variances: Floats, is_constant: bool) -> None:
+    widest = variances.argmax()
+    if not (is_constant or LARGEST_SPREAD**-2 < variances[widest] < LARGEST_SPREAD**2):
+        raise InputError(
+            f"The spread of the widest column, {listed([study.features[widest]])}, lies outside "
+            f"{1 / LARGEST_SPREAD:g} to {LARGEST_SPREAD:g}, where distances can be computed. "
+            "Change its unit."
+        )
+
+
+def _dominance(study: Study, variances: Floats) -> list[str]:
+    """A note if a few columns make up nearly all of every distance."""
+    ordered = -np.sort(-variances[variances > 0])
+    if len(ordered) < 2:
+        return []
+    shares = np.cumsum(ordered) / ordered.sum()
+    count = int(np.searchsorted(shares, DOMINANT_SHARE)) + 1
+    if count > min(len(ordered) - 1, max(5, len(ordered) // 20)):
+        return []
+    if ordered[count - 1] < DOMINANT_RATIO * ordered[(count + len(ordered)) // 2]:
+        return []
+    names = study.features[np.argsort(-variances)[:count]]
+    return [
+        f"The distances are dominated by {listed(names)}, with {shares[count - 1]:.1%} of the "
+        "variance, so the other features hardly count. If the units differ, use `scale=True`."
+    ]

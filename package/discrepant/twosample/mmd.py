@@ -1,0 +1,190 @@
+"""The maximum mean discrepancy (MMD) and its test."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import discrepant_symbolic
+
+from ..inputs import InputError, check_choice, check_number
+from ..results import TestResult, result
+from .distances import Distances, median_bandwidth
+from .geometry import Precomputed, measure
+from .procedure import Method, Procedure, Statistic, block_sums, observed, run_test
+from .traces import plug_in_variance
+from .weights import unbiased_mmd
+
+if TYPE_CHECKING:
+    from discrepant_symbolic import Kernel
+
+Bandwidth = float | Literal["median"]
+
+
+@result
+class MMDResult(TestResult):
+    """A `TestResult` whose statistic is the unbiased MMD², which may be negative.
+
+    Attributes
+    ----------
+    kernel, bandwidth
+        The formula of f, and γ, in f(‖x − y‖²/γ). None for a precomputed kernel matrix.
+    """
+
+    kernel: str | None
+    bandwidth: float | None
+
+    def details(self) -> list[str]:
+        if self.kernel is None:
+            return []
+        return [f"Kernel {self.kernel}, where x is the squared distance over {self.bandwidth:.6g}"]
+
+
+def mmd_test(
+    x: Any,
+    y: Any = None,
+    *more: Any,
+    groups: Any = None,
+    kernel: "str | Kernel" = "gaussian",
+    bandwidth: Bandwidth = "median",
+    scale: bool = False,
+    method: Method = "permutation",
+    n_resamples: int = 9999,
+    strata: Any = None,
+    clusters: Any = None,
+    covariates: Any = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    precomputed: Precomputed | None = None,
+    landmarks: int | None = None,
+    rng: Any = None,
+) -> MMDResult:
+    """Test whether groups have the same distribution, by the maximum mean discrepancy.
+
+    Parameters
+    ----------
+    x, y, *more
+        One (observations, features) sample per group: arrays, data frames, lists or sparse
+        matrices. A 1-D sample is one feature. Data frames are matched by column name.
+    groups
+        In place of ``y``: a label for each row of ``x``, or the name of its column of labels.
+    kernel
+        f in k(x, y) = f(‖x − y‖²/γ): a built-in name, a formula in ``x``, or a `Kernel`.
+    bandwidth
+        γ, or "median" for the median squared distance between the pooled rows.
+    scale
+        Whether to divide each feature by its pooled standard deviation.
+    method
+        "permutation" holds its level exactly. "moments" fits a Pearson III law to the
+        permutation moments, for p-values below 1/``n_resamples``. "asymptotic" is the normal
+        test of Yan and Zhang, which rejects too often when features are correlated.
+    n_resamples
+        The number of permutations. If there are no more labelings than this, all are used.
+    strata
+        Batches, sites or pairs, within which alone the labels are permuted.
+    clusters
+        The subject of each row, where there are several rows per subject. They move together.
+    covariates
+        Numbers to adjust for, such as age. The test is then approximate. Like ``strata`` and
+        ``clusters``, it names columns, or has a value for each row of all the samples in turn.
+    nan_policy
+        "raise" refuses missing and infinite values; "omit" leaves out their rows.
+    precomputed
+        "distance" or "kernel" if ``x`` is such a matrix over all rows, with ``groups``.
+    landmarks
+        Approximate the kernel through this many random rows, such as 128, so that time is linear
+        in the rows. The level stays exact, but the statistic is that of the approximate kernel.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    MMDResult
+        With more than two groups, the statistic is summed over all pairs of them, and
+        ``pairwise`` tests each pair.
+
+    Notes
+    -----
+    With many features a kernel sees little beyond means and overall spread. `compare` also looks
+    for differences in dependence and shape.
+
+    References
+    ----------
+    Yan and Zhang (2023). Kernel two-sample tests in high dimension: interplay between moment
+    discrepancy and dimension-and-sample orders. Biometrika 110, 411–430.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x, y = np.random.default_rng(0).normal(size=(2, 30, 100))
+    >>> mmd_test(x, y + 0.5, n_resamples=999, rng=0).pvalue
+    0.001
+    """
+    procedure = Procedure.checked(method, n_resamples, landmarks, rng)
+    kernel, bandwidth = _checked_kernel(kernel, bandwidth, precomputed)
+    study, distances = measure(
+        [x, y, *more],
+        groups,
+        scale=scale,
+        precomputed=precomputed,
+        nan_policy=nan_policy,
+        strata=strata,
+        clusters=clusters,
+        covariates=covariates,
+    )
+    statistic, gamma = _statistic(kernel, bandwidth, distances)
+    used = {"kernel": str(kernel.expression), "bandwidth": gamma}
+    if precomputed == "kernel":
+        used = dict.fromkeys(used)
+    settings = {"scale": scale, "nan_policy": nan_policy, "precomputed": precomputed}
+    fields = run_test(study, distances, statistic, procedure, **used, **settings)
+    return MMDResult(test="MMD test", statistic_name="MMD²", **used, **fields)
+
+
+def mmd_squared(
+    x: Any,
+    y: Any = None,
+    *more: Any,
+    groups: Any = None,
+    kernel: "str | Kernel" = "gaussian",
+    bandwidth: Bandwidth = "median",
+    scale: bool = False,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    precomputed: Precomputed | None = None,
+) -> float:
+    """Return the unbiased estimate of MMD², summed over pairs of groups.
+
+    It is negative about half the time when the groups are alike. The parameters are those of
+    `mmd_test`.
+
+    Examples
+    --------
+    >>> round(mmd_squared([1, 2, 3, 5], [4, 6, 7, 8], kernel="energy", bandwidth=1), 4)
+    2.9167
+    """
+    kernel, bandwidth = _checked_kernel(kernel, bandwidth, precomputed)
+    study, distances = measure(
+        [x, y, *more], groups, scale=scale, precomputed=precomputed, nan_policy=nan_policy
+    )
+    statistic, _ = _statistic(kernel, bandwidth, distances)
+    return observed(block_sums(distances, statistic), study.design, unbiased_mmd)
+
+
+def _checked_kernel(
+    kernel: "str | Kernel", bandwidth: Bandwidth, precomputed: str | None
+) -> tuple["Kernel", Bandwidth]:
+    if precomputed == "kernel":
+        if (kernel, bandwidth) != ("gaussian", "median"):
+            raise InputError("A precomputed kernel matrix takes no `kernel=` or `bandwidth=`.")
+        # The matrix arrives as squared distances in feature space, and −x/2 turns them back.
+        kernel, bandwidth = "linear", 2.0
+    if isinstance(bandwidth, str):
+        check_choice("bandwidth", bandwidth, ("median",))
+    else:
+        bandwidth = check_number("bandwidth", bandwidth)
+    return discrepant_symbolic.as_kernel(kernel), bandwidth
+
+
+def _statistic(
+    kernel: "Kernel", bandwidth: Bandwidth, distances: Distances
+) -> tuple[Statistic, float]:
+    gamma = median_bandwidth(distances) if bandwidth == "median" else bandwidth
+    variance = partial(plug_in_variance, kernel, gamma)
+    return Statistic(lambda squared: kernel(squared / gamma), unbiased_mmd, variance), gamma

@@ -1,0 +1,223 @@
+"""The test that MMD and energy share: a statistic joined to one of three null distributions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..calibration import (
+    MAX_RESAMPLES,
+    Moments,
+    Null,
+    least_pvalue,
+    pairwise_followups,
+    pearson3_tail,
+    permutation_null,
+)
+from ..calibration.moments import block_invariants, matrix_invariants, permutation_moments
+from ..calibration.permutation import RELATIVE_TOLERANCE
+from ..execution import progress
+from ..inputs import Design, Floats, InputError, Labels, Study, check_choice, check_count, seed_from
+from .block_sums import BlockSums, KernelMatrix, Profile
+from .distances import MAX_STORED_ROWS, Distances, Points
+from .subquadratic import SortedLine, nystrom
+from .traces import LEAST_GROUP_SIZE, Traces, covariance_traces
+from .weights import Weights, unbiased_mmd, weighted_total
+
+Method = Literal["permutation", "moments", "asymptotic"]
+
+MAX_EXACT_ROWS = 200_000
+MAX_LANDMARKS = 4096
+LEAST_ROWS_TO_SORT = 600
+LEAST_DRAWS_FOR_MOMENTS = 99
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """A kernel as a function of squared distance, its weights, and its plug-in variance."""
+
+    profile: Profile
+    weights: Weights
+    null_variance: Callable[[Traces, NDArray[np.intp]], float]
+    is_energy: bool = False
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """How the p-value is to be found."""
+
+    method: Method
+    n_resamples: int
+    landmarks: int | None
+    seed: int
+
+    @classmethod
+    def checked(cls, method: Method, n_resamples: int, landmarks: Any, rng: Any) -> "Procedure":
+        """Validate the user's arguments."""
+        check_choice("method", method, ("permutation", "moments", "asymptotic"))
+        least = LEAST_DRAWS_FOR_MOMENTS if method == "moments" else 1
+        n_resamples = check_count("n_resamples", n_resamples, least, MAX_RESAMPLES)
+        if landmarks is not None:
+            landmarks = check_count("landmarks", landmarks, 2, MAX_LANDMARKS)
+            if method == "asymptotic":
+                raise InputError('`landmarks=` needs `method="permutation"` or `method="moments"`.')
+        return cls(method, n_resamples, landmarks, seed_from(rng))
+
+
+class Outcome(NamedTuple):
+    """The fields of a result that a calibration fills."""
+
+    statistic: float
+    pvalue: float
+    zscore: float
+    calibration: str
+    null_values: Floats | None = None
+
+
+def run_test(
+    study: Study, distances: Distances, statistic: Statistic, procedure: Procedure, **settings: Any
+) -> dict[str, Any]:
+    """Test all groups, then each pair of them; return the fields of a `TestResult`."""
+
+    def follow_up(rows: NDArray[np.intp], design: Design) -> dict[str, float]:
+        pair = _outcome(distances.subset(rows), design, statistic, procedure)
+        return {"statistic": pair.statistic, "pvalue": pair.pvalue}
+
+    options = vars(procedure) | settings
+    return {
+        **_outcome(distances, study.design, statistic, procedure)._asdict(),
+        "pairwise": pairwise_followups(study.design, follow_up),
+        "group_sizes": study.design.group_sizes,
+        "n_features": len(study.features),
+        "notes": study.notes,
+        "seed": options.pop("seed"),
+        "settings": options | study.design.settings,
+    }
+
+
+def block_sums(distances: Distances, statistic: Statistic) -> BlockSums:
+    """The quickest exact way to sum the kernel."""
+    if statistic.is_energy and isinstance(distances, Points):
+        size, width = distances.values.shape
+        if width == 1 and size >= LEAST_ROWS_TO_SORT and distances.is_dense:
+            return SortedLine(distances.values[:, 0])
+    _check_size(distances)
+    return KernelMatrix(distances, statistic.profile)
+
+
+def _check_size(distances: Distances) -> None:
+    if len(distances) > MAX_EXACT_ROWS:
+        raise InputError(
+            f"Comparing every pair of {len(distances):,} rows takes too long; the limit is "
+            f"{MAX_EXACT_ROWS:,}. Test with `landmarks=128`, whose time is linear in the rows."
+        )
+
+
+def observed(kernel: BlockSums, design: Design, weights: Weights) -> float:
+    """The statistic under the real labels."""
+    return float(weighted_total(weights, *kernel.by_groups(design.labels[None], design.sizes))[0])
+
+
+def _outcome(
+    distances: Distances, design: Design, statistic: Statistic, procedure: Procedure
+) -> Outcome:
+    if procedure.method == "asymptotic":
+        return _asymptotic(distances, design, statistic)
+    if procedure.landmarks is None:
+        kernel = block_sums(distances, statistic)
+    else:
+        kernel = nystrom(distances, statistic.profile, procedure.landmarks, procedure.seed)
+    tolerance = _rounding(kernel, design, statistic.weights)
+    if procedure.method == "moments" and design.is_plain and len(distances) <= MAX_STORED_ROWS:
+        whole = kernel if procedure.landmarks else KernelMatrix(distances, statistic.profile)
+        if isinstance(whole, KernelMatrix):
+            return _exact_moments(whole, design, statistic.weights, tolerance)
+    null = _permuted(kernel, design, statistic.weights, procedure, tolerance)
+    value = float(null.observed)
+    if procedure.method == "permutation" or null.exact:
+        return Outcome(value, null.pvalue, null.zscore, null.description, null.values)
+    source = f"the moments of {null.description}"
+    return _pearson3(value, Moments.of(null.values), design, tolerance, source)
+
+
+def _rounding(kernel: BlockSums, design: Design, weights: Weights) -> float:
+    """How far rounding can move the statistic, which is a small difference of large terms."""
+    sizes = design.sizes.astype(float)
+    typical = np.abs(kernel.row_sums).mean() / sizes.sum()
+    return float(RELATIVE_TOLERANCE * typical * (sizes @ np.abs(weights(sizes)) @ sizes))
+
+
+def _permuted(
+    kernel: BlockSums, design: Design, weights: Weights, procedure: Procedure, tolerance: float
+) -> Null:
+    sizes = design.sizes
+    block = max(1, kernel.indicators_at_once // (len(design.labels) * (len(sizes) - 1)))
+    # One block of a large matrix takes long, so the bar follows the strips within it.
+    with progress("Permuting", procedure.n_resamples + 1) as advance:
+
+        def statistic(labels: Labels) -> Floats:
+            sums = kernel.by_groups(labels, sizes, lambda share: advance(share * len(labels)))
+            return weighted_total(weights, *sums)
+
+        return permutation_null(
+            statistic,
+            design,
+            procedure.n_resamples,
+            procedure.seed,
+            tolerance=tolerance,
+            block=block,
+        )
+
+
+def _exact_moments(
+    kernel: KernelMatrix, design: Design, weights: Weights, tolerance: float
+) -> Outcome:
+    sizes = design.sizes.astype(float)
+    moments = permutation_moments(
+        matrix_invariants(kernel.square()), block_invariants(weights(sizes), sizes)
+    )
+    value = observed(kernel, design, weights)
+    return _pearson3(value, moments, design, tolerance, "exact permutation moments")
+
+
+def _pearson3(
+    value: float, moments: Moments, design: Design, tolerance: float, source: str
+) -> Outcome:
+    calibration = f"Pearson III on {source}"
+    if moments.deviation <= tolerance:
+        return Outcome(value, 1.0, 0.0, calibration)
+    zscore = (value - moments.mean) / moments.deviation
+    tail = float(pearson3_tail(zscore, moments.skewness))
+    return Outcome(value, max(tail, least_pvalue(design)), zscore, calibration)
+
+
+def _asymptotic(distances: Distances, design: Design, statistic: Statistic) -> Outcome:
+    """Yan and Zhang's test, which standardises the unbiased MMD² whatever is reported."""
+    if not design.is_plain:
+        raise InputError(
+            '`method="asymptotic"` cannot allow for strata, clusters or covariates. '
+            'Use `method="permutation"` or `method="moments"`.'
+        )
+    if design.sizes.min() < LEAST_GROUP_SIZE:
+        raise InputError(
+            f'`method="asymptotic"` needs {LEAST_GROUP_SIZE} rows in every group to estimate its '
+            'variance. Use `method="permutation"`.'
+        )
+    _check_size(distances)
+    kernel = block_sums(distances, statistic)
+    value, unbiased = (observed(kernel, design, w) for w in (statistic.weights, unbiased_mmd))
+    calibration = "normal limit with plug-in variance"
+    if not kernel.row_sums.any():
+        return Outcome(value, 1.0, 0.0, calibration)
+    with np.errstate(all="ignore"):
+        variance = statistic.null_variance(covariance_traces(distances, design), design.sizes)
+    if not _rounding(kernel, design, unbiased_mmd) ** 2 < variance < np.inf:
+        raise InputError(
+            'The plug-in variance of `method="asymptotic"` is 0 or undefined here, as when a '
+            'group is constant or the bandwidth is tiny. Use `method="permutation"`.'
+        )
+    zscore = unbiased / np.sqrt(variance)
+    pvalue = max(float(pearson3_tail(zscore, 0.0)), least_pvalue(design))
+    return Outcome(value, pvalue, float(zscore), calibration)

@@ -1,0 +1,60 @@
+from collections import Counter
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from discrepant.calibration import all_labelings, count_labelings, labelings, least_pvalue
+from discrepant.inputs import Design
+
+
+def design_of(labels, strata=None, clusters=None):
+    codes = [
+        None if c is None else np.unique(c, return_inverse=True)[1] for c in (strata, clusters)
+    ]
+    return Design(np.array(labels, dtype=np.uint8), tuple(range(max(labels) + 1)), *codes)
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=2, max_size=7))
+def test_listed_labelings_are_the_shuffles_within_strata(rows):
+    labels, strata = zip(*rows, strict=True)
+    expected = {
+        order
+        for order in permutations(labels)
+        if Counter(zip(order, strata, strict=True)) == Counter(rows)
+    }
+    design = design_of(labels, strata)
+    assert sorted(map(tuple, all_labelings(design))) == sorted(expected)
+    assert count_labelings(design) == len(expected)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        design_of([0, 1, 0, 1, 1, 2]),
+        design_of([0, 1, 0, 1, 1, 0, 1], strata=[2, 0, 0, 2, 1, 2, 0]),
+        design_of(
+            [0, 0, 1, 1, 1, 0, 1], strata=[1, 1, 0, 1, 0, 0, 1], clusters=[3, 3, 0, 1, 0, 2, 4]
+        ),
+    ],
+)
+def test_random_labelings_are_uniform(design):
+    drawn = Counter(map(tuple, np.concatenate(list(labelings(design, 20_000, seed=0)))))
+    assert set(drawn) == set(map(tuple, all_labelings(design)))
+    assert stats.chisquare(list(drawn.values())).pvalue > 0.001
+
+
+def test_draws_do_not_depend_on_the_block_size():
+    design = design_of([0, 1] * 300)
+    whole, pieces = (np.concatenate(list(labelings(design, 200, 5, block))) for block in (200, 7))
+    assert (whole == pieces).all()
+
+
+def test_least_pvalue_counts_mirror_images():
+    assert least_pvalue(design_of([0] * 4 + [1] * 4)) == 2 / 70
+    assert least_pvalue(design_of([0] * 3 + [1] * 4)) == 1 / 35
+    assert least_pvalue(design_of([0, 1] * 5, strata=np.arange(10) // 2)) == 2 / 32
+    assert 0 < least_pvalue(design_of([0, 1] * 5000)) < 1e-299
