@@ -79,7 +79,7 @@ def resume(path: Any, rng: Any, data: Any, /, **settings: Any) -> tuple[int, Che
         raise InputError(f"`checkpoint=` must be the path of a file, not {path!r}.")
     path = Path(path).expanduser().absolute()
     saved, offset = _read_header(path)
-    header = {
+    header: dict[str, Any] = {
         "format": FORMAT,
         "version": __version__,
         "data": fingerprint(data),

@@ -7,7 +7,7 @@ joins, whereas scattered data dies with its workers and draws all tiles to those
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from time import monotonic
 from typing import Any
 
@@ -45,7 +45,7 @@ def cluster_workers(client: Client, job: Job) -> Iterator[Workers]:
     name = f"discrepant-{uuid.uuid4().hex}"
 
     def submit(tile: Any, attempt: int) -> Any:
-        return client.submit(_run_held, name, tile, key=f"tile-{uuid.uuid4().hex}")
+        return client.submit(partial(_run_held, name, tile), key=f"tile-{uuid.uuid4().hex}")
 
     @lru_cache(maxsize=1)
     def threads_at(second: int) -> int:
@@ -53,10 +53,13 @@ def cluster_workers(client: Client, job: Job) -> Iterator[Workers]:
 
     try:
         client.register_plugin(_Janitor(name, client.id), name=name)
-        client.register_plugin(_HeldJob(job), name=name)
-        yield Workers(submit, lambda: threads_at(int(monotonic())))
+        try:
+            client.register_plugin(_HeldJob(job), name=name)
+        except OSError:  # A worker died as the job was sent; by now the scheduler has dropped it.
+            client.register_plugin(_HeldJob(job), name=name)
+        yield Workers(submit, lambda: threads_at(int(monotonic())), client.cancel)
     finally:
         # A worker or scheduler that has died has nothing left to free.
-        with suppress(OSError, ValueError):
-            client.unregister_worker_plugin(name)
-            client.unregister_scheduler_plugin(name)
+        for unregister in (client.unregister_worker_plugin, client.unregister_scheduler_plugin):
+            with suppress(OSError, ValueError):
+                unregister(name)

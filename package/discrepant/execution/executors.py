@@ -16,15 +16,25 @@ from .settings import options, worker_count
 Job = Callable[[Any], Any]
 
 
+class Missed:
+    """The answer of a worker that has not been sent the job."""
+
+
+def _cancel_each(futures: list[Any]) -> None:
+    for future in futures:
+        future.cancel()
+
+
 class Workers(NamedTuple):
     """Workers that hold a job and its data.
 
-    ``submit(tile, attempt)`` gives a future. Its result is None if the tile reached a worker that
-    lacks the job, and then the tile is submitted again. ``count()`` is how many run at once.
+    ``submit(tile, attempt)`` gives a future. If its result is `Missed`, the tile is submitted
+    again. ``size()`` is how many tiles run at once.
     """
 
     submit: Callable[[Any, int], Any]
-    count: Callable[[], int]
+    size: Callable[[], int]
+    cancel: Callable[[list[Any]], None] = _cancel_each
 
 
 def open_workers(executor: Any, job: Job, n_threads: int) -> AbstractContextManager[Workers]:
@@ -80,12 +90,12 @@ _latest_job: dict[str, Job] = {}
 
 
 def _run_remembered(name: str, job: Job | None, tile: Any) -> Any:
-    """In a worker process, run a tile of the job given now or earlier; None if it never came."""
+    """In a worker process, run a tile of the job given now or earlier."""
     if job is not None:
         _latest_job.clear()
         _latest_job[name] = job
     job = job or _latest_job.get(name)
-    return None if job is None else run_tile(job, tile, progress=False)
+    return Missed if job is None else run_tile(job, tile, progress=False)
 
 
 def _processes(executor: Executor, job: Job) -> Workers:

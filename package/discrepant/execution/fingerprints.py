@@ -50,6 +50,8 @@ def _plain(value: Any) -> Any:
         return value.tolist() if value.dtype.hasobject else value
     if isinstance(value, pd.Index | np.generic):
         return value.tolist()
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return value.axes, value.to_numpy()
     if is_sparse(value):
         columns = value.tocsc()
         return columns.shape, columns.indptr, columns.indices, columns.data

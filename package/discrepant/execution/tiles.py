@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from .blas import one_blas_thread
 from .checkpoints import Checkpoint, TileResult, resume
-from .executors import Job, Workers, open_workers
+from .executors import Job, Missed, Workers, open_workers
 from .progress import progress
 from .settings import worker_count
 
@@ -96,21 +96,20 @@ def _in_order(
     window: deque[tuple[Tile, int, Any]] = deque()
     try:
         while True:
-            room = max(0, TILES_PER_WORKER * workers.count() - len(window))
+            room = max(0, TILES_PER_WORKER * workers.size() - len(window))
             window.extend((tile, 0, workers.submit(tile, 0)) for tile in islice(tiles, room))
             if not window:
                 return
             tile, attempt, future = window[0]
-            if not _finishes_soon(future):
+            if not (future.done() or _finishes_soon(future)):
                 advance(0)
-            elif (result := future.result()) is None:
+            elif (result := future.result()) is Missed:
                 window[0] = tile, attempt + 1, workers.submit(tile, attempt + 1)
             else:
                 window.popleft()
                 yield tile, result
     finally:
-        for _, _, future in window:
-            future.cancel()
+        workers.cancel([future for _, _, future in window])
 
 
 def _finishes_soon(future: Any) -> bool:
