@@ -1,5 +1,29 @@
 """Kernels from formulas, and what can be derived and proved about them."""
 
-from discrepant_symbolic import BUILT_IN, Kernel, KernelError, as_kernel
+from discrepant_symbolic import (
+    BUILT_IN,
+    Derivation,
+    Kernel,
+    KernelError,
+    Moments,
+    Verification,
+    as_kernel,
+    derive,
+    r_code,
+    terms_at,
+    verify,
+)
 
-__all__ = ["BUILT_IN", "Kernel", "KernelError", "as_kernel"]
+__all__ = [
+    "BUILT_IN",
+    "Derivation",
+    "Kernel",
+    "KernelError",
+    "Moments",
+    "Verification",
+    "as_kernel",
+    "derive",
+    "r_code",
+    "terms_at",
+    "verify",
+]

@@ -1,11 +1,17 @@
+from .derivation import Derivation as Derivation
+from .derivation import derive as derive
 from .errors import KernelError as KernelError
 from .kernel import BUILT_IN as BUILT_IN
 from .kernel import Kernel as Kernel
 from .kernel import KernelLike as KernelLike
+from .kernel import as_family as as_family
 from .kernel import as_kernel as as_kernel
+from .printing import r_code as r_code
 from .terms import Moments as Moments
 from .terms import Terms as Terms
 from .terms import central_moment as central_moment
 from .terms import h_at as h_at
 from .terms import higher_term_at as higher_term_at
 from .terms import terms_at as terms_at
+from .verification import Verification as Verification
+from .verification import verify as verify

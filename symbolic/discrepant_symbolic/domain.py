@@ -21,19 +21,22 @@ DIPS = 20
 def check_domain(curve: Curve) -> None:
     """Raise a `KernelError` that names an x at which the formula fails."""
     with np.errstate(all="ignore"):
-        suspects = GRID[~np.isfinite(curve.in_floats(GRID))]
-        for x in _spread(suspects):
+        values = curve.in_floats(GRID)
+        for x in _spread(GRID[~np.isfinite(values)]):
             value = curve.precisely(x)
             if math.isnan(value) or (math.isinf(value) and x <= OVERFLOW_FREE_UP_TO):
                 raise _not_finite(curve, x)
         for divisor in _divisors(curve.expression):
             if (root := find_root(divisor)) is not None:
                 raise _not_finite(curve, root)
-    if not math.isfinite(curve(np.zeros(1))[0]):
+    at_zero = curve(np.zeros(1))[0]
+    if not math.isfinite(at_zero):
         raise KernelError(
             f"{curve.label} has no finite limit at x = 0, which identical rows reach. "
             "Shift it, as in 1/(1 + x) for 1/x."
         )
+    if np.allclose(values, at_zero, rtol=1e-14, atol=0):
+        raise KernelError(f"{curve.label} is constant, so it cannot tell any groups apart.")
 
 
 def find_root(expression: sympy.Expr) -> float | None:

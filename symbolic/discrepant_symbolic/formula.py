@@ -54,8 +54,21 @@ class Formula:
 
     def _differentiate(self, order: int) -> None:
         for known in range(len(self._derivatives) - 1, order):
-            terms = sympy.Add.make_args(self._derivatives[known])
-            self._derivatives[known + 1] = sympy.Add(*(_spread(term.diff(X)) for term in terms))
+            self._derivatives[known + 1] = differentiate(self._derivatives[known])
+
+
+def differentiate(expression: sympy.Expr) -> sympy.Expr:
+    """The derivative in x, as a sum of products."""
+    return sympy.Add(*map(_differentiate_term, sympy.Add.make_args(expression)))
+
+
+def _differentiate_term(term: sympy.Expr) -> sympy.Expr:
+    # Stepping Bessel's K down in order, never up, lets the terms of a Matérn kernel cancel.
+    recurrence = {
+        sympy.besselk(nu + 1, z): sympy.besselk(nu - 1, z) + 2 * nu / z * sympy.besselk(nu, z)
+        for nu, z in (call.args for call in term.atoms(sympy.besselk))
+    }
+    return _spread(term.diff(X).xreplace(recurrence))
 
 
 def _spread(expression: sympy.Expr) -> sympy.Expr:

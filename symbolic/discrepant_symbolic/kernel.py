@@ -125,6 +125,10 @@ class Kernel:
         changes = {_spelling(key): value for key, value in parameters.items()}
         return Kernel(self.name, **(self._arguments() | changes))
 
+    def to_dict(self) -> dict[str, Any]:
+        """The kernel as values that JSON can hold, with None for a free parameter."""
+        return {"kernel": self.name, "formula": self.formula, "parameters": self._arguments()}
+
     def _evaluate(self, order: int, x: ArrayLike) -> NDArray[np.float64]:
         points = np.asarray(x, dtype=np.float64)
         curve = self._parsed.curve(order)
@@ -205,10 +209,10 @@ def _spelling(name: str) -> str:
 
 
 def _real(name: str, value: Any) -> float:
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        if -math.inf < value < math.inf and abs(value) < 1e300:  # type: ignore[operator]
-            return float(value)
-    raise KernelError(f"The kernel's parameter {name} must be one finite real number.")
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and -math.inf < value < math.inf and int(value).bit_length() < 1000):
+        raise KernelError(f"The kernel's parameter {name} must be one finite real number.")
+    return float(value)
 
 
 def _check_names(parsed: Formula, given: set[str]) -> None:
@@ -225,3 +229,14 @@ def _check_names(parsed: Formula, given: set[str]) -> None:
         raise KernelError(
             f"The kernel {parsed.text} has no parameter {unused[0]!r}. Its parameters: {known}."
         )
+
+
+def as_family(kernel: KernelLike) -> Kernel:
+    """Like `as_kernel`, but a built-in name leaves its parameters free.
+
+    >>> as_family("rational_quadratic").free_parameters
+    ('alpha',)
+    """
+    if isinstance(kernel, Kernel):
+        return kernel
+    return Kernel(kernel, **dict.fromkeys(DEFAULTS.get(_canonical_name(kernel), ())))

@@ -12,6 +12,7 @@ AGREEMENT = 2.0**-60
 DOUBLINGS = 5
 # Reducing a larger argument of exp or sin would take mpmath as many digits as the argument has.
 MAX_ARGUMENT = 1e300
+BESSEL_SERIES_UP_TO = 100
 
 _local = threading.local()
 
@@ -71,9 +72,31 @@ def _apply(node: sympy.Expr, arguments: list[Any]) -> Any:
     name = "power" if node.is_Pow else type(node).__name__
     others: dict[str, Any] = {
         "Abs": abs,
+        "besselk": _besselk,
         "Max": max,
         "Min": min,
         "Heaviside": lambda u, at_zero: (1 + mp.sign(u)) / 2,
         "DiracDelta": lambda u, order=0: mp.zero if u else mp.nan,
     }
     return (others.get(name) or getattr(mp, name))(*arguments)
+
+
+def _besselk(order: Any, z: Any) -> Any:
+    """K of whole order by its series (DLMF 10.31.1), where mpmath's route can take seconds."""
+    mp = context()
+    if not (mp.isint(order) and 0 < z < BESSEL_SERIES_UP_TO):
+        return mp.besselk(order, z)
+    n = abs(int(order))
+    with mp.extraprec(20 + int(3 * z)):
+        square = z * z / 4
+        head = mp.fsum(
+            (-square) ** k * math.factorial(n - k - 1) / math.factorial(k) for k in range(n)
+        )
+        weight = mp.fsum(mp.one / j for j in range(1, n + 1)) - 2 * (mp.euler + mp.log(z / 2))
+        term, tail, k = mp.one / math.factorial(n), mp.zero, 0
+        while term > mp.eps / math.factorial(n):
+            tail += term * weight
+            k += 1
+            term *= square / (k * (n + k))
+            weight += mp.one / k + mp.one / (n + k)
+        return (head * (z / 2) ** -n + tail * (-z / 2) ** n) / 2

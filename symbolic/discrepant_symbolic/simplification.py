@@ -1,0 +1,58 @@
+"""Simplify an expression, giving up on any step that takes too long."""
+
+import functools
+
+import sympy
+
+from .limits import attempt
+
+STEP_SECONDS = 0.4
+MAX_OPERATIONS = 400
+MAX_DEGREE = 24
+
+
+@functools.lru_cache(maxsize=1024)
+def tidy(expression: sympy.Expr) -> sympy.Expr:
+    """The shortest form found in about a second.
+
+    >>> x = sympy.Symbol("x", positive=True)
+    >>> tidy(x * sympy.exp(-x) - sympy.exp(-x))
+    (x - 1)*exp(-x)
+    """
+    steps = [gather]
+    if sympy.count_ops(expression) <= MAX_OPERATIONS and has_small_degrees(expression):
+        steps += [_factor, sympy.simplify]
+    best = expression
+    for step in steps:
+        form = attempt(STEP_SECONDS, functools.partial(step, best), best)
+        if _is_plain(form, expression) and sympy.count_ops(form) <= sympy.count_ops(best):
+            best = form
+    return best
+
+
+def gather(expression: sympy.Expr) -> sympy.Expr:
+    """Pull out common factors and merge powers of one base, which is always quick."""
+    return sympy.powsimp(sympy.factor_terms(expression), combine="exp")
+
+
+def has_small_degrees(expression: sympy.Expr) -> bool:
+    """Whether SymPy may treat it as a polynomial.
+
+    It takes x^(p/q) and exp(p·x/q) for degree p, and stores every coefficient up to that.
+    """
+    exponents = [power.exp for power in expression.atoms(sympy.Pow, sympy.exp)]
+    fractions = [number for exponent in exponents for number in exponent.atoms(sympy.Rational)]
+    return all(max(abs(number.p), number.q) <= MAX_DEGREE for number in fractions)
+
+
+def _factor(expression: sympy.Expr) -> sympy.Expr:
+    return sympy.powsimp(sympy.factor(expression), combine="exp")
+
+
+def _is_plain(form: sympy.Expr, original: sympy.Expr) -> bool:
+    """Refuse a form that brings in a new kind of function, which we could not evaluate."""
+
+    def kinds(expression: sympy.Expr) -> set[type]:
+        return {type(call) for call in expression.atoms(sympy.Function)}
+
+    return kinds(form) <= kinds(original)
