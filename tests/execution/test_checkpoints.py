@@ -152,6 +152,11 @@ def test_another_header_is_refused(path, old, new, message):
         two_stages(checkpoint=path, rng=None)
 
 
+def test_a_checkpoint_with_no_tiles_yet_gives_way_to_other_settings(path):
+    resume(path, 2, DATA, cut=9)
+    np.testing.assert_array_equal(two_stages(checkpoint=path), EXPECTED)
+
+
 @pytest.mark.parametrize(("label", "tiles"), [("Other", [0, 1]), ("Test", [0, 2])])
 def test_other_tiles_are_refused(path, label, tiles):
     list(map_tiles(noisy_row, (DATA, 1), [0, 1], label="Test", checkpoint=path))

@@ -87,7 +87,8 @@ def resume(path: Any, rng: Any, data: Any, /, **settings: Any) -> tuple[int, Che
         "seed": saved["seed"] if saved and rng is None else seed,
     }
     text = json.dumps(header, sort_keys=True)
-    if saved is None:
+    # A run that stopped before its first tile, say on a bad argument, has nothing to protect.
+    if saved is None or (saved != header and path.stat().st_size == offset):
         with _opened(path, "wb") as file:
             offset = file.write(SIGNATURE + text.encode() + b"\n")
     elif saved != header:
