@@ -52,7 +52,7 @@ def block_invariants(values: Floats, counts: Floats) -> Invariants:
     """The same for a matrix that is ``values[a, b]`` between blocks of ``counts`` rows."""
     size = int(counts.sum())
     row_sums = values @ counts - values.diagonal()
-    total = row_sums @ counts
+    total = float(row_sums @ counts)
     effects = (row_sums - total / size) / (size - 2)
     centred = values - effects[:, None]
     centred -= effects + total / (size * (size - 1))
@@ -73,11 +73,11 @@ def block_invariants(values: Floats, counts: Floats) -> Invariants:
         total=total,
         squares=row_totals(squared).sum(),
         cubes=row_totals(squared * centred).sum(),
-        triangles=triangles,
-        effect_squares=counts @ effects**2,
-        effect_cubes=counts @ effects**3,
-        effect_form=scaled_effects @ reduced @ scaled_effects,
-        effect_on_squares=row_totals(squared) @ effects,
+        triangles=float(triangles),
+        effect_squares=float(counts @ effects**2),
+        effect_cubes=float(counts @ effects**3),
+        effect_form=float(scaled_effects @ reduced @ scaled_effects),
+        effect_on_squares=float(row_totals(squared) @ effects),
     )
 
 

@@ -1,5 +1,6 @@
 """The permutation test, for any statistic."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -33,17 +34,19 @@ class Null:
     def pvalue(self) -> float:
         """The share of labelings, the observed one included, that reach the observed value."""
         slack = max(self.tolerance, RELATIVE_TOLERANCE * abs(float(self.observed)))
-        reached = np.count_nonzero(self.values >= self.observed - slack)
+        reached = int(np.count_nonzero(self.values >= self.observed - slack))
         own = 0 if self.exact else 1
-        return float((max(reached + own, 1)) / (len(self.values) + own))
+        return max(reached + own, 1) / (len(self.values) + own)
 
     @property
     def zscore(self) -> float:
         """The observed value in standard deviations above the null mean; 0 if nothing varies."""
-        spread = self.values.std()
+        mean = self.values.sum() / len(self.values)
+        centred = self.values - mean
+        spread = math.sqrt(centred @ centred / len(centred))
         if spread <= max(self.tolerance, RELATIVE_TOLERANCE * abs(self.values[0])):
             return 0.0
-        return float((self.observed - self.values.mean()) / spread)
+        return float((self.observed - mean) / spread)
 
     @property
     def description(self) -> str:

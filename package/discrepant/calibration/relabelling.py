@@ -7,6 +7,7 @@ stratum. When clusters differ in size, so do the groups from one labeling to the
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,25 +58,37 @@ def labelings(
     """
     block = block or max(1, LABELS_AT_ONCE // len(design.labels))
     strata = _unit_strata(design)
-    # A key is (stratum, random bits, label), so one vectorised sort shuffles every stratum.
-    spare = int(strata.max()).bit_length()
-    random_bits = np.uint64((2 ** (64 - spare) - 1) & ~0xFF)
-    fixed_bits = design.labels[design.units].astype(np.uint64)
-    if spare:
-        fixed_bits |= strata.astype(np.uint64) << np.uint64(64 - spare)
+    fixed_bits, random_bits, label_bits = _sort_keys(design, strata)
     places = None if design.is_plain else _places(design, strata)
     source = np.random.SFC64(seed)
+    words = math.ceil(fixed_bits.nbytes / 8)
     step = max(1, KEYS_IN_CACHE // len(strata))
     for start in range(0, count, block):
         drawn = np.empty((min(block, count - start), len(strata)), dtype=np.uint8)
         for first in range(0, len(drawn), step):
             part = drawn[first : first + step]
-            keys = source.random_raw(part.shape)
-            keys &= random_bits
+            keys = source.random_raw((len(part), words)).view(fixed_bits.dtype)
+            keys = keys[:, : len(strata)] & random_bits
             keys |= fixed_bits
             keys.sort(axis=1)
             part[:] = keys
+        drawn &= label_bits
         yield drawn if places is None else drawn.take(places, axis=1)
+
+
+def _sort_keys(design: Design, strata: NDArray[np.intp]) -> tuple[NDArray[Any], int, int]:
+    """Keys of (stratum, random bits, label), so that one vectorised sort shuffles every stratum.
+
+    Returns the keys without their random bits, and the masks of those bits and of the label.
+    """
+    high, low = int(strata.max()).bit_length(), (len(design.groups) - 1).bit_length()
+    # Narrow keys sort twice as fast. They serve while under one draw in 1,000 has any tie.
+    is_narrow = 500 * len(strata) ** 2 < 2 ** (32 - high - low)
+    width, kind = (32, np.uint32) if is_narrow else (64, np.uint64)
+    keys = design.labels[design.units].astype(kind)
+    if high:
+        keys |= strata.astype(kind) << (width - high)
+    return keys, 2 ** (width - high) - 2**low, 2**low - 1
 
 
 def _places(design: Design, strata: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -103,7 +116,7 @@ def _arrangements(labels: Labels) -> Labels:
     if len(values) == 1:
         return labels[None, :]
     rarest = values[counts.argmin()]
-    places = np.array(list(combinations(range(len(labels)), counts.min())))
+    places = np.array(list(combinations(range(len(labels)), int(counts.min()))))
     is_other = np.ones((len(places), len(labels)), dtype=bool)
     np.put_along_axis(is_other, places, False, axis=1)
     others = _arrangements(labels[labels != rarest])

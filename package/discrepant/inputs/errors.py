@@ -5,6 +5,7 @@ line and R can restate them in their own terms.
 """
 
 from collections.abc import Iterable
+from typing import SupportsInt
 
 
 class InputError(ValueError):
@@ -27,10 +28,10 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def plural(count: int, noun: str) -> str:
+def plural(count: SupportsInt, noun: str) -> str:
     """Count a regular noun.
 
     >>> plural(1, "row"), plural(1200, "row")
     ('1 row', '1,200 rows')
     """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{int(count):,} {noun}{'' if count == 1 else 's'}"

@@ -1,5 +1,6 @@
 """Finding missing and infinite values without a copy of the data."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +28,8 @@ def flagged_rows(values: Any, flag: Flag) -> NDArray[np.bool_]:
         return found
     if is_sparse(values):
         found[values.indices[flag(values.data)]] = True
+    elif _has_finite_sum(values):
+        return found
     elif values.flags.f_contiguous:
         step = max(1, CELLS_AT_ONCE // len(values))
         for start in range(0, values.shape[1], step):
@@ -36,6 +39,12 @@ def flagged_rows(values: Any, flag: Flag) -> NDArray[np.bool_]:
         for start in range(0, len(values), step):
             found[start : start + step] = flag(values[start : start + step]).any(axis=1)
     return found
+
+
+def _has_finite_sum(values: NDArray[Any]) -> bool:
+    """One pass that clears nearly all data, since any gap spoils the sum."""
+    with np.errstate(all="ignore"):
+        return math.isfinite(np.einsum("ij->", values))
 
 
 def first_flagged(table: Table, rows: NDArray[np.bool_], flag: Flag) -> str:

@@ -21,6 +21,11 @@ class Table(NamedTuple):
     features: pd.Index
 
 
+def positions(count: int) -> pd.RangeIndex:
+    """The names 0, 1, 2, ..."""
+    return pd.RangeIndex.from_range(range(count))
+
+
 def is_positional(names: pd.Index) -> bool:
     """Whether these names are just 0, 1, 2, ..., which say nothing of identity."""
     return isinstance(names, pd.RangeIndex) and names.start == 0 and names.step == 1
@@ -52,7 +57,7 @@ def as_table(data: Any, name: str) -> Table:
         table = Table(_frame_values(data, name), data.index, data.columns)
     else:
         values = _sparse_values(data, name) if is_sparse(data) else _array_values(data, name)
-        table = Table(values, *map(pd.RangeIndex, values.shape))
+        table = Table(values, *map(positions, values.shape))
     if 0 in table.values.shape:
         lacks = "rows" if len(table.rows) == 0 else "feature columns"
         raise InputError(f"{name} has no {lacks}. Give one row per sample, one column per feature.")
@@ -73,7 +78,7 @@ def _sparse_values(data: Any, name: str) -> Any:
 
 def _array_values(data: Any, name: str) -> NDArray[Any]:
     if np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     try:
         values = np.asarray(data)
     except ValueError:
@@ -142,7 +147,7 @@ def stack(tables: list[Table], names: list[str]) -> Table:
         values = sparse.vstack([sparse.csc_array(part) for part in parts], format="csc")
     else:
         values = np.concatenate(parts)
-    return Table(values, pd.RangeIndex(values.shape[0]), features)
+    return Table(values, positions(values.shape[0]), features)
 
 
 def _in_order_of(features: pd.Index, table: Table, model: str, name: str) -> Any:

@@ -48,7 +48,7 @@ class BlockSums:
     # How many (labeling, group, row) indicators make an efficient call.
     indicators_at_once = 2**20
 
-    @property
+    @cached_property
     def row_sums(self) -> Floats:
         """Each row's sum over all rows."""
         raise NotImplementedError
@@ -60,25 +60,26 @@ class BlockSums:
     def by_groups(
         self, labels: Labels, sizes: NDArray[np.intp], advance: Advance = lambda share: None
     ) -> tuple[Floats, Floats]:
-        """Each labeling's (groups, groups) sums and group sizes.
+        """Each labeling's (groups, groups) sums and group sizes, from the smallest group up.
 
-        The sums of the group that is largest in ``sizes`` follow from the others by subtraction.
+        The sums of the last group, the largest in ``sizes``, follow from the rest by subtraction.
         """
-        largest = int(sizes.argmax())
-        rest = np.flatnonzero(np.arange(len(sizes)) != largest)
-        members = indicators(labels, rest)
-        inner = self.products(members, advance)
-        size = labels.shape[1]
-        margins = members.reshape(-1, size) @ np.column_stack([self.row_sums, np.ones(size)])
-        totals, rest_sizes = margins.T.reshape(2, len(labels), len(rest))
-        outer = totals - inner.sum(axis=2)
-        sums = np.empty((len(labels), len(sizes), len(sizes)))
-        sums[:, rest[:, None], rest] = inner
-        sums[:, rest, largest] = sums[:, largest, rest] = outer
-        sums[:, largest, largest] = self.row_sums.sum() - (totals + outer).sum(axis=1)
-        counts = np.empty(sums.shape[:2])
-        counts[:, rest], counts[:, largest] = rest_sizes, size - rest_sizes.sum(axis=1)
-        return sums, counts
+        members = indicators(labels, sizes.argsort(kind="stable")[:-1])
+        count, width, size = members.shape
+        inner = self.products(members, advance).transpose(1, 2, 0)
+        margins = self._margins @ members.reshape(-1, size).T
+        totals, counts = margins.reshape(2, count, width).transpose(0, 2, 1)
+        # Labelings run along the last axis, so that each step below is one long vector operation.
+        sums = np.empty((width + 1, width + 1, count))
+        sums[:-1, :-1] = inner
+        sums[:-1, -1] = sums[-1, :-1] = outer = totals - sums[:-1, :-1].sum(axis=1)
+        sums[-1, -1] = self.row_sums.sum() - (totals + outer).sum(axis=0)
+        counts = np.concatenate([counts, size - counts.sum(axis=0, keepdims=True)])
+        return sums.transpose(2, 0, 1), counts.T
+
+    @cached_property
+    def _margins(self) -> Floats:
+        return np.array([self.row_sums, np.ones(len(self.row_sums))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ class KernelMatrix(BlockSums):
 
     @property
     def indicators_at_once(self) -> int:  # type: ignore[override]
-        return 512 * len(self.distances) + 2**17 if self.distances.is_stored else 2**26
+        return max(256 * len(self.distances), 2**16) if self.distances.is_stored else 2**26
 
     def strips(self) -> Iterator[tuple[slice, Floats]]:
         """Each strip's rows, and its values from the diagonal rightwards."""
@@ -109,7 +110,7 @@ class KernelMatrix(BlockSums):
             yield strip
 
     @cached_property
-    def row_sums(self) -> Floats:  # type: ignore[override]
+    def row_sums(self) -> Floats:
         sums = np.zeros(len(self.distances))
         with np.errstate(all="ignore"):
             for rows, strip in self.strips():

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,8 @@ class Points(Distances):
     def between(self, rows: Rows, others: Rows) -> Floats:
         left, right = self.values[rows], self.values[others]
         if self.is_dense and left.shape[1] <= FEW_FEATURES:
-            return sum((a[:, None] - b) ** 2 for a, b in zip(left.T, right.T, strict=True))
+            columns = zip(left.T, right.T, strict=True)
+            return reduce(iadd, ((a[:, None] - b) ** 2 for a, b in columns))
         squared = left @ right.T if self.is_dense else _sparse_products(left, right)
         squared *= -2
         squared += self.norms[rows][:, None]

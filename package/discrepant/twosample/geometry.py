@@ -74,7 +74,7 @@ def centred_points(study: Study, scale: bool) -> tuple[Floats, Floats]:
     values = study.dense()
     # Subtracting a row first makes a constant column exactly 0, which a mean's rounding may not.
     values = values - values[0]
-    values -= values.mean(axis=0)
+    values -= np.full(len(values), 1 / len(values)) @ values
     if scale:
         values /= _nonzero(np.maximum(values.max(axis=0), -values.min(axis=0)))
     variances = np.einsum("ij,ij->j", values, values) / (len(values) - 1)
@@ -121,7 +121,7 @@ def _check_magnitude(study: Study, variances: Floats, is_constant: bool) -> None
 def _dominance(study: Study, variances: Floats) -> list[str]:
     """A note if a few columns make up nearly all of every distance."""
     ordered = -np.sort(-variances[variances > 0])
-    if len(ordered) < 2:
+    if len(ordered) < 2 or ordered[0] < DOMINANT_RATIO * ordered[-1]:
         return []
     shares = np.cumsum(ordered) / ordered.sum()
     count = int(np.searchsorted(shares, DOMINANT_SHARE)) + 1

@@ -130,7 +130,7 @@ def mmd_test(
         covariates=covariates,
     )
     statistic, gamma = _statistic(kernel, bandwidth, distances)
-    used = {"kernel": str(kernel.expression), "bandwidth": gamma}
+    used: dict[str, Any] = {"kernel": str(kernel.expression), "bandwidth": gamma}
     if precomputed == "kernel":
         used = dict.fromkeys(used)
     settings = {"scale": scale, "nan_policy": nan_policy, "precomputed": precomputed}

@@ -31,7 +31,8 @@ Method = Literal["permutation", "moments", "asymptotic"]
 MAX_EXACT_ROWS = 200_000
 MAX_LANDMARKS = 4096
 LEAST_ROWS_TO_SORT = 600
-LEAST_DRAWS_FOR_MOMENTS = 99
+# Moments of fewer draws are noisy enough to raise the level.
+LEAST_DRAWS_FOR_MOMENTS = 1999
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ class Procedure:
     def checked(cls, method: Method, n_resamples: int, landmarks: Any, rng: Any) -> "Procedure":
         """Validate the user's arguments."""
         check_choice("method", method, ("permutation", "moments", "asymptotic"))
-        least = LEAST_DRAWS_FOR_MOMENTS if method == "moments" else 1
-        n_resamples = check_count("n_resamples", n_resamples, least, MAX_RESAMPLES)
+        n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
+        if method == "moments":
+            n_resamples = max(n_resamples, LEAST_DRAWS_FOR_MOMENTS)
         if landmarks is not None:
             landmarks = check_count("landmarks", landmarks, 2, MAX_LANDMARKS)
             if method == "asymptotic":

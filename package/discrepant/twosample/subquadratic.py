@@ -35,7 +35,7 @@ class SortedLine(BlockSums):
         return np.diff(self.values[self._order])
 
     @cached_property
-    def row_sums(self) -> Floats:  # type: ignore[override]
+    def row_sums(self) -> Floats:
         crossed = np.arange(1, len(self.values))
         sums = np.zeros(len(self.values))
         sums[self._order[1:]] -= np.cumsum(self._gaps * crossed)
@@ -66,7 +66,7 @@ class Embedding(BlockSums):
         return np.vecdot(self.features, self.features) / 2
 
     @cached_property
-    def row_sums(self) -> Floats:  # type: ignore[override]
+    def row_sums(self) -> Floats:
         own = self._half_norms
         return self.features @ self.features.sum(axis=0) - len(own) * own - own.sum()
 

@@ -44,6 +44,6 @@ def _with_diagonal(weights: Floats, diagonal: Floats) -> Floats:
 
 def weighted_total(weights: Weights, sums: Floats, sizes: Floats) -> Floats:
     """The statistic of each labeling, from its block sums and group sizes."""
-    fixed = (sizes == sizes[0]).all()  # Only clusters make the sizes vary.
-    flat = weights(sizes[:1] if fixed else sizes).reshape(-1, sums[0].size)
-    return np.vecdot(sums.reshape(len(sums), -1), flat) + 0.0  # Turns −0 into 0.
+    if (sizes == sizes[0]).all():  # Only clusters make the sizes vary.
+        return sums.reshape(len(sums), -1) @ weights(sizes[0]).ravel() + 0.0  # Turns −0 into 0.
+    return np.einsum("lab,lab->l", sums, weights(sizes))
