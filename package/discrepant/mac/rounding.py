@@ -1,0 +1,23 @@
+"""The rule for distances that are equal up to rounding."""
+
+import numpy as np
+
+from ..execution.jit import compiled
+
+# Storing a value blurs it by a few units in its last place.
+VALUE_BLUR = 4 * float(np.finfo(np.float64).eps)
+# Centring hides how large the values once were, so distances get some slack of their own.
+DISTANCE_BLUR = 1e-11
+
+
+@compiled(inline="always")
+def reach(centre: float, radius: float) -> float:
+    """The largest distance from ``centre`` that ties with ``radius``.
+
+    A ball is ``abs(z - centre) <= reach(centre, radius)``, and the copies of a point are its
+    ball of radius 0. In several dimensions, give the norm of the centre.
+
+    >>> 0.4 - 0.3 <= 0.3 - 0.2, 0.4 - 0.3 <= reach(0.3, 0.3 - 0.2)
+    (False, True)
+    """
+    return radius * (1 + DISTANCE_BLUR) + VALUE_BLUR * np.abs(centre)

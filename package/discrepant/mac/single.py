@@ -1,0 +1,120 @@
+"""MAC₁ of sorted features, under any labelings."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..execution.jit import compiled
+from ..inputs import Floats, Labels
+from .search import Walk, best_ball, centre_and_edge
+from .ties import Counts, Indices, SortedFeatures, count_below, sort_features
+
+
+class Cases(NamedTuple):
+    """What to evaluate: feature ``features[i]`` under the labels ``labelings[picks[i]]``."""
+
+    features: Indices
+    labelings: Labels
+    picks: Indices
+
+    @classmethod
+    def crossing(cls, features: Indices, labelings: Labels) -> "Cases":
+        """Each feature in turn under every labeling."""
+        picks = np.tile(np.arange(len(labelings)), len(features))
+        return cls(np.repeat(features, len(labelings)), np.array(labelings, order="C"), picks)
+
+
+class Contrasts(NamedTuple):
+    """One group against the other rows, with an entry for each case.
+
+    The statistic's interval runs over the blocks ``start:stop`` and holds ``inside`` of the
+    group's ``members``. ``rank_excess`` is the group's sum of midranks less its expected value.
+    """
+
+    statistic: Floats
+    rank_excess: Floats
+    members: Counts
+    inside: Counts
+    start: Counts
+    stop: Counts
+
+    @classmethod
+    def empty(cls, count: int) -> "Contrasts":
+        """Room for so many cases."""
+        return cls(*np.empty((2, count)), *np.empty((4, count), dtype=np.int32))
+
+
+class Ball(NamedTuple):
+    """The ball behind MAC₁. ``counts`` is (inside, outside) by (first group, other rows)."""
+
+    statistic: float
+    centre_row: int
+    radius: float
+    counts: NDArray[np.int64]
+
+
+def mac_contrasts(features: SortedFeatures, cases: Cases, group: int) -> Contrasts:
+    """MAC₁ of one group against the rest, for each case."""
+    found = Contrasts.empty(len(cases.features))
+    below, walk, block_at = (np.empty(features.cuts.shape[1], t) for t in ("i4", "i2", np.intp))
+    _search_cases(features, cases, group, found, below, walk, block_at)
+    return found
+
+
+@compiled
+def _search_cases(
+    features: SortedFeatures,
+    cases: Cases,
+    group: int,
+    found: Contrasts,
+    scratch: Counts,
+    walk: Walk,
+    block_at: Indices,
+) -> None:
+    for case, feature in enumerate(cases.features):
+        blocks = features.n_blocks[feature]
+        cuts, below = features.cuts[feature, : blocks + 1], scratch[: blocks + 1]
+        labels = cases.labelings[cases.picks[case]]
+        count_below(features.order[feature], cuts, labels, group, scratch)
+        best = best_ball(features.levels[feature, :blocks], cuts, below, walk, block_at)
+        record(found, case, cuts, below, best)
+
+
+@compiled
+def record(
+    found: Contrasts, case: int, cuts: Counts, below: Counts, best: tuple[float, int, int]
+) -> None:
+    """Write down one case's statistic and interval, with its counts and rank sum."""
+    found.statistic[case], found.start[case], found.stop[case] = best
+    found.members[case] = below[-1]
+    found.inside[case] = below[best[2]] - below[best[1]]
+    twice = 0
+    for k in range(len(cuts) - 1):
+        twice += (below[k + 1] - below[k]) * (cuts[k] + cuts[k + 1])
+    found.rank_excess[case] = (twice - below[-1] * cuts[-1]) / 2
+
+
+def mac1_values(feature: SortedFeatures, labelings: Labels) -> Floats:
+    """MAC₁ of one sorted feature under each labeling, group 0 against the rest.
+
+    >>> feature = sort_features(np.array([[0.0, 0.0, 1.0, 1.0]]))
+    >>> mac1_values(feature, np.array([[0, 0, 1, 1], [0, 1, 0, 1]], dtype=np.uint8)).tolist()
+    [4.0, 0.0]
+    """
+    return mac_contrasts(feature, Cases.crossing(np.arange(1), labelings), 0).statistic
+
+
+def mac1_ball(values: Floats, labels: Labels) -> Ball:
+    """MAC₁ of one feature without gaps, group 0 against the rest, and the ball that gives it."""
+    feature = sort_features(values[None, :])
+    found = mac_contrasts(feature, Cases.crossing(np.arange(1), labels[None, :]), 0)
+    blocks, start, stop = int(feature.n_blocks[0]), int(found.start[0]), int(found.stop[0])
+    order, cuts, levels = feature.order[0], feature.cuts[0, : blocks + 1], feature.levels[0]
+    below = np.empty(len(values) + 1, dtype=np.int32)
+    count_below(order, cuts, np.array(labels), 0, below)
+    centre, edge = centre_and_edge(levels[:blocks], cuts, below[: blocks + 1], start, stop)
+    inside = np.array([found.inside[0], cuts[stop] - cuts[start] - found.inside[0]], np.int64)
+    counts = np.array([inside, [found.members[0], len(values) - found.members[0]] - inside])
+    radius = float(abs(levels[edge] - levels[centre]))
+    return Ball(float(found.statistic[0]), int(order[cuts[centre]]), radius, counts)

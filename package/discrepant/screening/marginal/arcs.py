@@ -1,0 +1,121 @@
+"""The intervals that a feature's ties allow, tallied by size.
+
+Too few members in an interval is too many in its complement. So join the ends of the sort order
+into a circle: each ordered pair of cuts then bounds an arc, and only an excess needs counting.
+A table of arcs has a row for each size, or band of sizes, and the columns named below.
+"""
+
+import math
+
+import numpy as np
+
+from ...execution.jit import compiled
+from ...inputs import Floats
+from ...mac.ties import Counts
+
+# SIZE is the number of rows, and STEP the square of the usual size of a block at the arc's ends.
+# The others count arcs: INNER ones are intervals of several blocks away from both ends, OUTER ones
+# their complements, and FREE ones the rest, which are balls even if they hold a single group.
+SIZE, STEP, FREE, INNER, OUTER = range(5)
+
+LISTED_BLOCKS = 7
+SAMPLED_CUTS = 8
+NEAR_BLOCKS = 3
+# Bands widen by one row for every so many rows from the nearest size at which tails change fast.
+BAND_GROWTH = 4
+
+
+def arc_table(rows: int) -> Floats:
+    """Room for the arcs of a feature with up to so many rows."""
+    return np.empty((max(rows, LISTED_BLOCKS**2) + 1, 5))
+
+
+@compiled
+def tally_arcs(cuts: Counts, members: int, ends_only: bool, arcs: Floats, work: Floats) -> int:
+    """Fill the table, with only the arcs that start at an end if so asked. Returns its length."""
+    blocks, size = len(cuts) - 1, cuts[-1]
+    if blocks <= LISTED_BLOCKS:
+        return _list_arcs(cuts, ends_only, arcs)
+    steps = arcs.reshape(-1)
+    for k in range(1, blocks):
+        steps[k] = _step(cuts, k)
+    for rows in range(size + 1):
+        work[rows, STEP] = work[rows, FREE] = work[rows, INNER] = 0.0
+    for k in range(1, blocks):
+        work[cuts[k], FREE] += 1
+        work[cuts[k], STEP] += steps[k] ** 2
+    if not ends_only:
+        _count_inner(cuts, steps, work)
+    return _into_bands(size, members, work, arcs)
+
+
+@compiled(inline="always")
+def _step(cuts: Counts, k: int) -> float:
+    return math.sqrt((cuts[k + 1] - cuts[k]) * (cuts[k] - cuts[k - 1]))
+
+
+@compiled
+def _list_arcs(cuts: Counts, ends_only: bool, arcs: Floats) -> int:
+    blocks, count = len(cuts) - 1, 0
+    for start in range(1 if ends_only else blocks):
+        for stop in range(start + 1, blocks):
+            free = start == 0 or (stop - start == 1 and cuts[stop] - cuts[start] > 1)
+            for complement in range(2):
+                rows = cuts[stop] - cuts[start]
+                arcs[count, SIZE] = cuts[-1] - rows if complement else rows
+                arcs[count, STEP] = _step(cuts, start or stop) * _step(cuts, stop)
+                arcs[count, FREE] = free
+                arcs[count, INNER] = not free and not complement
+                arcs[count, OUTER] = not free and complement == 1
+                count += 1
+    return count
+
+
+@compiled
+def _count_inner(cuts: Counts, steps: Floats, work: Floats) -> None:
+    """Count short inner intervals one by one, and long ones from a few evenly spread cuts."""
+    blocks, size = len(cuts) - 1, cuts[-1]
+    if blocks == size:
+        for rows in range(1, size - 1):
+            work[rows, INNER] += size - 1 - rows
+            work[rows, STEP] += size - 1 - rows
+        return
+    near = blocks if blocks <= 2 * SAMPLED_CUTS else NEAR_BLOCKS
+    for start in range(1, blocks):
+        for stop in range(start + 1, min(start + near + 1, blocks)):
+            rows = cuts[stop] - cuts[start]
+            work[rows, FREE if stop - start == 1 and rows > 1 else INNER] += 1
+            work[rows, STEP] += steps[start] * steps[stop]
+    weight = (blocks - 1) / (2 * SAMPLED_CUTS)
+    for sample in range(SAMPLED_CUTS if near < blocks else 0):
+        offset = 1 + int((sample // 2 + 0.5) * (blocks - 1) / SAMPLED_CUTS)
+        start = blocks - offset if sample % 2 else offset
+        for stop in range(1, blocks):
+            if abs(stop - start) > near:
+                rows = np.uintp(abs(cuts[stop] - cuts[start]))
+                work[rows, INNER] += weight
+                work[rows, STEP] += weight * steps[start] * steps[stop]
+
+
+@compiled
+def _into_bands(size: int, members: int, work: Floats, arcs: Floats) -> int:
+    """Add the complements, and merge like sizes."""
+    count, first = 0, 1
+    while first < size:
+        width = 1 + min(first, size - first, abs(first - members)) // BAND_GROWTH
+        free = inner = outer = sizes = steps = 0.0
+        for rows in range(first, min(first + width, size)):
+            here, there = np.uintp(rows), np.uintp(size - rows)
+            ends = work[here, FREE] + work[there, FREE]
+            free += ends
+            inner += work[here, INNER]
+            outer += work[there, INNER]
+            sizes += rows * (ends + work[here, INNER] + work[there, INNER])
+            steps += work[here, STEP] + work[there, STEP]
+        total = free + inner + outer
+        if total:
+            arcs[count, SIZE], arcs[count, STEP] = int(sizes / total + 0.5001), steps / total
+            arcs[count, FREE], arcs[count, INNER], arcs[count, OUTER] = free, inner, outer
+            count += 1
+        first += width
+    return count

@@ -1,0 +1,112 @@
+"""How often some interval reaches a statistic by chance, when any rows may swap labels.
+
+Each interval's count is hypergeometric. Intervals that reach a value come in clumps of near
+neighbours, so each is weighted by its chance of leading its clump. The sum is the expected number
+of clumps, which is at least the chance of any. See docs/methods/marginal.md.
+"""
+
+import math
+
+import numpy as np
+
+from ...calibration.urns import hypergeometric_tail, log_choose, log_factorials
+from ...execution.jit import compiled
+from ...inputs import Floats
+from ...mac.ties import Counts, Indices, SortedFeatures
+from .arcs import FREE, INNER, OUTER, SIZE, STEP, arc_table, tally_arcs
+
+# With so few blocks the intervals hardly clump, and their exact tails are simply added.
+EXACT_BLOCKS = 3
+# Nearer the mean than this, a clump is the whole walk; the floor keeps the sum monotone.
+LEAST_CHI_SQUARE = 3.0
+# MAC₁ looks at under half the intervals, which leaves room for error. KS looks at all its own.
+KS_MARGIN = 1.25
+
+
+def interval_tails(
+    features: SortedFeatures, which: Indices, members: Counts, values: Floats, is_ks: bool
+) -> Floats:
+    """Two rows: an upper estimate of each value's p-value, and a lower bound on it."""
+    rows = features.order.shape[1]
+    tails = np.empty((2, len(which)))
+    tables = log_factorials(rows), arc_table(rows), arc_table(rows)
+    _each_tail(features, which, members, values, is_ks, tails, *tables)
+    return tails
+
+
+@compiled
+def _each_tail(
+    features: SortedFeatures,
+    which: Indices,
+    members: Counts,
+    values: Floats,
+    is_ks: bool,
+    tails: Floats,
+    log_factorial: Floats,
+    arcs: Floats,
+    work: Floats,
+) -> None:
+    tallied, count = (-1, -1, -1), 0
+    for case, feature in enumerate(which):
+        blocks = np.intp(features.n_blocks[feature])
+        size, group = np.intp(features.cuts[feature, blocks]), np.intp(members[case])
+        if values[case] <= 0 or group == 0 or group == size:
+            tails[0, case], tails[1, case] = np.inf, 1.0
+            continue
+        # Features without ties have the same arcs.
+        pattern = (feature if blocks < size else -1, size, group)
+        if pattern != tallied:
+            count = tally_arcs(features.cuts[feature, : blocks + 1], group, is_ks, arcs, work)
+            tallied = pattern
+        upper, lower = _clumps(
+            arcs, count, size, group, values[case], is_ks, blocks <= EXACT_BLOCKS, log_factorial
+        )
+        least = math.exp(-log_choose(log_factorial, size, group)) * (1 + (2 * group == size))
+        tails[0, case], tails[1, case] = max(upper, least), max(lower, least)
+
+
+@compiled(inline="always")
+def _clumps(
+    arcs: Floats,
+    count: int,
+    size: int,
+    members: int,
+    value: float,
+    is_ks: bool,
+    exact: bool,
+    log_factorial: Floats,
+) -> tuple[float, float]:
+    share = members / size
+    variance = share * (1 - share) / size
+    total = lone = lower = 0.0
+    for arc in range(count):
+        rows = int(arcs[arc, SIZE])
+        span = rows * (size - rows)
+        excess = value * variance * size**2 if is_ks else math.sqrt(value * variance * span)
+        least = math.ceil(rows * share + excess * (1 - 1e-7))
+        if least > min(rows, members):
+            continue
+        tail = hypergeometric_tail(log_factorial, size, members, rows, least, size * exact)
+        # An inner interval that holds one group alone is no ball.
+        balls = arcs[arc, INNER] * (least < rows) + arcs[arc, OUTER] * (least < members)
+        if exact:
+            total += tail * (arcs[arc, FREE] + balls)
+            continue
+        chi_square = max((least - rows * share) ** 2 / (variance * span), LEAST_CHI_SQUARE)
+        leads = _chance_to_lead(chi_square * math.sqrt(arcs[arc, STEP]) * size / span)
+        total += tail * leads * (arcs[arc, FREE] + balls * leads)
+        if arcs[arc, FREE]:
+            lone, lower = max(lone, tail * (1 - leads)), max(lower, tail)
+    if exact:
+        return total, total
+    return (total + lone) * (KS_MARGIN if is_ks else 1.0), min(lower, 1.0)
+
+
+@compiled(inline="always")
+def _chance_to_lead(drift: float) -> float:
+    """The chance that no move of one end raises an interval's value.
+
+    This is Siegmund's μ²ν(μ)/2 as a rational function of ``drift``, μ².
+    """
+    odds = drift * (1 / 2.4 + drift / 40)
+    return odds / (1 + odds)

@@ -1,0 +1,96 @@
+"""Two-sided p-values of the rank sum, ties allowed for, when any rows may swap labels."""
+
+import math
+
+import numpy as np
+
+from ...calibration.urns import saddlepoint_tail
+from ...execution.jit import compiled
+from ...inputs import Floats
+from ...mac.single import Contrasts
+from ...mac.ties import Counts, Indices, SortedFeatures
+
+# Within so many standard deviations the normal law is close enough.
+NORMAL_WITHIN = 2.0
+RANK_BINS = 24
+
+
+def rank_tails(features: SortedFeatures, which: Indices, found: Contrasts) -> Floats:
+    """The chance of a rank sum as far from its mean as each one found."""
+    tails = np.empty(len(which))
+    _each_tail(features, which, found, tails, *np.empty((2, RANK_BINS)))
+    return tails
+
+
+@compiled
+def _each_tail(
+    features: SortedFeatures,
+    which: Indices,
+    found: Contrasts,
+    tails: Floats,
+    scores: Floats,
+    counts: Floats,
+) -> None:
+    for case, feature in enumerate(which):
+        cuts = features.cuts[feature, : features.n_blocks[feature] + 1]
+        size, members = np.intp(cuts[-1]), np.intp(found.members[case])
+        cubes, widest = float(size), 2
+        if len(cuts) <= size:
+            cubes = 0.0
+            for k in range(len(cuts) - 1):
+                cubes += float(cuts[k + 1] - cuts[k]) ** 3
+                widest = max(widest, cuts[k + 1] - cuts[max(k - 1, 0)])
+        # The continuity correction is half the widest gap between neighbouring midranks.
+        excess = abs(found.rank_excess[case])
+        corrected = excess - widest / 4
+        if corrected <= 0:
+            tails[case] = 1.0
+            continue
+        spread = math.sqrt((float(size) ** 3 - cubes) / (12 * size))
+        zscore = corrected / (spread * math.sqrt(members * (size - members) / (size - 1)))
+        if zscore <= NORMAL_WITHIN:
+            tails[case] = math.erfc(zscore / math.sqrt(2))
+            continue
+        _bin_ranks(cuts, spread, scores, counts)
+        tail = _upper_tail(cuts, members, excess, corrected, scores, counts)
+        if 2 * members == size or len(cuts) > size:
+            tails[case] = 2 * tail
+        else:
+            rest = size - members
+            tails[case] = tail + _upper_tail(cuts, rest, excess, corrected, scores, counts)
+
+
+@compiled
+def _bin_ranks(cuts: Counts, spread: float, scores: Floats, counts: Floats) -> None:
+    """The standardised midranks, averaged within a few bins."""
+    size = cuts[-1]
+    for i in range(RANK_BINS):
+        scores[i] = counts[i] = 0.0
+    for k in range(len(cuts) - 1):
+        midrank, rows = (cuts[k] + cuts[k + 1]) / 2, cuts[k + 1] - cuts[k]
+        place = int(midrank * (RANK_BINS / size))
+        scores[place] += rows * (midrank - size / 2)
+        counts[place] += rows
+    for i in range(RANK_BINS):
+        scores[i] /= max(counts[i], 1.0) * spread
+
+
+@compiled
+def _upper_tail(
+    cuts: Counts, members: int, excess: float, corrected: float, scores: Floats, counts: Floats
+) -> float:
+    size = cuts[-1]
+    k = len(cuts) - 1
+    while cuts[k - 1] > size - members:
+        k -= 1
+    # The top rows fill the blocks from k on, and part of the block before.
+    whole = size - cuts[k]
+    largest = (whole * cuts[k] + (members - whole) * (cuts[k - 1] + cuts[k] - size)) / 2
+    if excess > largest:
+        return 0.0
+    binned, left = 0.0, float(members)
+    for i in range(RANK_BINS - 1, -1, -1):
+        binned += min(left, counts[i]) * scores[i]
+        left -= min(left, counts[i])
+    # Binning shrinks the range of the sum, so the target shrinks with it.
+    return saddlepoint_tail(scores, counts, members, corrected * binned / largest)

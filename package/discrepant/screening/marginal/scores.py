@@ -1,0 +1,51 @@
+"""MAC₁ of every feature, with no calibration."""
+
+from typing import Any
+
+import numpy as np
+
+from ...calibration import adjust_for_covariates
+from ...execution import TileResult, map_tiles
+from ...inputs import Floats, Study, pool
+from .contrasts import as_observed, column_tiles, contrasts, sort_columns
+
+
+def mac_scores(
+    data: Any, groups: Any, *, covariates: Any = None, executor: Any = None, checkpoint: Any = None
+) -> Floats:
+    """MAC₁ of each column: the largest chi-square between the groups over balls on that feature.
+
+    Parameters
+    ----------
+    data, groups, covariates, executor, checkpoint
+        As in `screen_marginal`, which adds p-values.
+
+    Returns
+    -------
+    One value for each column, in the columns' order.
+
+    Notes
+    -----
+    A ball is centred on one observation and reaches to one of the other group, or to a copy of
+    its centre. Distances that are equal up to rounding count as ties. Each feature is scored on
+    the rows where it is not missing. With more than two groups, the score is the largest of each
+    group against the rest.
+
+    Examples
+    --------
+    >>> data = [[0, 5], [0, 5], [0, 5], [1, 5], [1, 5], [1, 5]]
+    >>> mac_scores(data, ["a", "a", "a", "b", "b", "b"]).tolist()
+    [6.0, 0.0]
+    """
+    study = adjust_for_covariates(pool([data], groups, covariates=covariates, nan_policy="keep"))
+    tiles = column_tiles(study)
+    parts = map_tiles(
+        _score_tile, study, tiles, label="Scoring", executor=executor, checkpoint=checkpoint
+    )
+    return np.concatenate([part["statistic"] for part in parts])
+
+
+def _score_tile(study: Study, columns: slice) -> TileResult:
+    features = sort_columns(study, columns)
+    found = contrasts(features, as_observed(features, study), "mac", len(study.design.groups))
+    return {"statistic": np.max([contrast.statistic for contrast in found], axis=0)}

@@ -1,0 +1,241 @@
+"""Testing every feature on its own, and selecting those that differ."""
+
+import math
+from dataclasses import asdict
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from ...calibration import adjust_for_covariates, count_labelings, least_pvalue, qvalues
+from ...calibration.staged import Effort
+from ...execution import TileResult, map_tiles, resume
+from ...inputs import InputError, Study, check_choice, check_count, listed, plural, pool
+from ..rules import Rule, theory_threshold
+from .bounds import shared_pvalues
+from .contrasts import Statistic, column_tiles, sort_columns
+from .result import MarginalScreen
+from .tiles import Job, screen_tile
+
+Method = Literal["auto", "permutation"]
+
+TESTS = {
+    "combined": ("MAC₁ combined with the rank sum", "MAC₁"),
+    "mac": ("MAC₁", "MAC₁"),
+    "ks": ("Kolmogorov–Smirnov", "KS"),
+}
+DESCRIPTIONS = ("auc", "group", "low", "high", "share_group", "share_rest", "n_group", "n_rest")
+DEFAULT_RESAMPLES = 1999
+LEAST_RESAMPLES, MOST_RESAMPLES = 499, 10**6
+# A tile of permutation tests holds about so many values of the statistic at most.
+VALUES_PER_TILE = 2**17
+# Listing every labeling for every feature is quick up to so many labels in all.
+QUICK_TO_LIST = 2e7
+
+
+def screen_marginal(
+    data: Any,
+    groups: Any,
+    statistic: Statistic = "combined",
+    fdr: float = 0.05,
+    *,
+    top: int | None = None,
+    quantile: float | None = None,
+    threshold: float | str | None = None,
+    strata: Any = None,
+    clusters: Any = None,
+    covariates: Any = None,
+    method: Method = "auto",
+    n_resamples: int = DEFAULT_RESAMPLES,
+    executor: Any = None,
+    checkpoint: Any = None,
+    rng: Any = None,
+) -> MarginalScreen:
+    """Find the features whose distribution differs between the groups.
+
+    Parameters
+    ----------
+    data
+        (observations, features): an array, data frame, sparse matrix or memory map. A feature
+        with missing values is tested on the rows that it has.
+    groups
+        A label for each row, or the name of a column. With more than two groups, each is set
+        against the rest, and the p-value allows for that.
+    statistic
+        "mac" is MAC₁, which finds any local difference, and "ks" the Kolmogorov filter.
+        "combined" takes the stronger of MAC₁ and the rank sum, so as to miss no plain shift;
+        its table still gives MAC₁ as the statistic.
+    fdr
+        The false discovery rate at which to select.
+    top, quantile, threshold
+        Select by one of the MAC paper's rules instead: the first so many features, those beyond
+        a quantile of their null distribution, or those with a statistic above a number or above
+        the "theory" value, 8 log(2pnm) + 1.
+    strata, clusters, covariates
+        Labels move only within strata, and a cluster's rows move together. Covariates are
+        allowed for by permuting residuals, which is approximate.
+    method
+        "permutation" gives each feature permutations of its own. "auto" does so only for small
+        groups, strata, clusters and covariates; otherwise it is far faster.
+    n_resamples
+        The most permutations that one feature gets. Smaller p-values come from a tail formula.
+    executor, checkpoint
+        An executor or Dask client to run on, and a path at which to keep finished work.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    A `MarginalScreen`, with ``.table`` and ``.selected``.
+
+    Notes
+    -----
+    Each feature's p-value is for its own ties, gaps and group sizes. It starts as a conservative
+    formula on exact hypergeometric tails, which permutations of like features then sharpen.
+    No p-value is below the least that a permutation test could give.
+
+    References
+    ----------
+    Benjamini and Hochberg (1995), Controlling the false discovery rate, JRSS B 57, 289–300.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> data, groups = rng.normal(size=(120, 500)), np.repeat(["case", "control"], 60)
+    >>> data[:60, 7] += 1.5
+    >>> data[:60, 9] *= 5
+    >>> sorted(screen_marginal(data, groups, rng=1).selected)
+    [7, 9]
+    """
+    rule = Rule.checked(fdr, top, quantile, threshold)
+    check_choice("statistic", statistic, TESTS)
+    check_choice("method", method, get_args(Method))
+    n_resamples = check_count("n_resamples", n_resamples, LEAST_RESAMPLES, MOST_RESAMPLES)
+    if statistic == "ks" and rule.threshold == "theory":
+        raise InputError('`threshold="theory"` is for MAC₁. With `statistic="ks"`, give a number.')
+    study = pool(
+        [data], groups, strata=strata, clusters=clusters, covariates=covariates, nan_policy="keep"
+    )
+    study = adjust_for_covariates(study)
+    options: dict[str, Any] = {"method": method, "n_resamples": n_resamples}
+    seed, checkpoint = resume(
+        checkpoint, rng, study, screen="marginal", statistic=statistic, **options, **asdict(rule)
+    )
+    return screen_study(
+        study, statistic, rule, seed, executor=executor, checkpoint=checkpoint, **options
+    )
+
+
+def screen_study(
+    study: Study,
+    statistic: Statistic,
+    rule: Rule,
+    seed: int,
+    *,
+    method: Method = "auto",
+    n_resamples: int = DEFAULT_RESAMPLES,
+    executor: Any = None,
+    checkpoint: Any = None,
+) -> MarginalScreen:
+    """`screen_marginal` for a study that is already pooled and adjusted for its covariates."""
+    effort = _effort(study, method, n_resamples)
+    found = _test_features(Job(study, statistic, effort, seed), executor, checkpoint)
+    tested = found["n_blocks"] > 0
+    smallest = int(study.design.sizes.min())
+    theory = theory_threshold(smallest, len(study.rows) - smallest, int(tested.sum()))
+    settings = {"statistic": statistic, "method": method, "n_resamples": n_resamples}
+    return MarginalScreen(
+        table=_table(study, found, rule, theory, by_statistic=statistic != "combined"),
+        test=TESTS[statistic][0],
+        statistic_name=TESTS[statistic][1],
+        calibration=_calibration(study, effort),
+        rule=rule.describe(theory),
+        group_sizes=study.design.group_sizes,
+        n_tested=int(tested.sum()),
+        notes=(*study.notes, *_notes(study, found, rule)),
+        settings=settings | asdict(rule) | study.design.settings,
+        seed=seed,
+    )
+
+
+def _effort(study: Study, method: Method, n_resamples: int) -> Effort | None:
+    """How many permutations each feature gets, or None if they can be shared."""
+    design, effort = study.design, Effort(n_resamples)
+    count = count_labelings(design)
+    if effort.can_list(design):
+        varying = sum((sort_columns(study, t).n_blocks > 1).sum() for t in column_tiles(study))
+        if varying * count * len(study.rows) <= QUICK_TO_LIST:
+            return Effort(n_resamples, stop_early=False)
+    return None if method == "auto" and design.is_plain and count > n_resamples else effort
+
+
+def _test_features(job: Job, executor: Any, checkpoint: Any) -> TileResult:
+    study, statistic, effort, seed = job
+    if effort is None:
+        tiles = column_tiles(study)
+    else:
+        tiles = column_tiles(study, max(1, VALUES_PER_TILE // effort.n_resamples))
+    options = {"executor": executor, "checkpoint": checkpoint}
+    parts = list(map_tiles(screen_tile, job, tiles, label="Screening", **options))
+    found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if effort is None:
+        pvalues = shared_pvalues(study, statistic, found["bound"], found["n_blocks"], seed)
+        floor = np.maximum(found["floor"], least_pvalue(study.design))
+        found["pvalue"] = np.minimum(np.maximum(pvalues, floor), 1.0)
+    return found
+
+
+def _table(
+    study: Study, found: TileResult, rule: Rule, theory: float, by_statistic: bool
+) -> pd.DataFrame:
+    tested, statistics, pvalues = found["n_blocks"] > 0, found["statistic"], found["pvalue"]
+    adjusted = np.ones(len(pvalues))
+    adjusted[tested] = qvalues(pvalues[tested])
+    # Equal p-values are ranked by their strength of evidence.
+    strength = -statistics if by_statistic or "bound" not in found else found["bound"]
+    order = np.lexsort([strength, np.where(tested, pvalues, 2.0)])
+    tests = {"statistic": statistics[order], "pvalue": pvalues[order], "qvalue": adjusted[order]}
+    selected = rule.select(*tests.values(), theory=theory) & tested[order]
+    columns = tests | {"selected": selected} | {name: found[name][order] for name in DESCRIPTIONS}
+    names = pd.Index([str(group) for group in study.design.groups])
+    index = study.features.take(order).rename("feature")
+    return pd.DataFrame(columns | {"group": names.take(columns["group"])}, index, copy=False)
+
+
+def _calibration(study: Study, effort: Effort | None) -> str:
+    if effort is None:
+        return "tail formulas and shared permutations"
+    if not effort.can_list(study.design):
+        return f"up to {effort.n_resamples:,} permutations each, and a tail formula beyond"
+    listing = f"all {count_labelings(study.design):,.0f} labelings"
+    return f"permutations, and {listing} for small ones" if effort.stop_early else listing
+
+
+def _notes(study: Study, found: TileResult, rule: Rule) -> list[str]:
+    notes = []
+    tested = found["n_blocks"] > 0
+    if not tested.all():
+        notes.append(
+            f"{plural((~tested).sum(), 'feature')} cannot differ, being constant or observed in "
+            f"one group at most, and the q-values leave them out: "
+            f"{listed(study.features[~tested])}."
+        )
+    gaps = found["n_group"] + found["n_rest"] < len(study.rows)
+    if gaps.any():
+        notes.append(
+            f"Values are missing in {plural(gaps.sum(), 'feature')}. Each was tested on its "
+            "observed rows, which n_group and n_rest count."
+        )
+    least = min(least_pvalue(study.design), 1.0)
+    needed = math.ceil(round(least * tested.sum() / rule.fdr, 9))
+    if rule.controls_fdr and tested.any() and needed > 1:
+        outcome = (
+            "anything to be selected"
+            if needed > tested.sum()
+            else f"one feature to be selected alone: {needed:,} would have to reach that together"
+        )
+        notes.append(
+            f"No p-value can be below {least:.3g}, so the groups are too small for {outcome}. "
+            "Add samples, or rank the features with `top=`."
+        )
+    return notes
