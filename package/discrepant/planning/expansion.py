@@ -1,0 +1,115 @@
+"""The statistic's moments from a Taylor expansion of the kernel, where distances concentrate."""
+
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import discrepant_symbolic
+
+from ..inputs import Floats
+from .alternative import DEGREE, Alternative
+from .quadratic_form import Spectrum
+
+if TYPE_CHECKING:
+    from discrepant_symbolic import Kernel
+
+# The expansion is trusted while its second-order corrections stay below this share.
+LARGEST_CORRECTION = 0.2
+# The series for MMD² is cut where a difference in shape only begins, so that needs more margin.
+LARGEST_CORRECTION_FOR_SHAPE = 0.03
+BETWEEN = 2
+
+
+class Expansion:
+    """The kernel as a function of squared distance, expanded about the three mean distances."""
+
+    def __init__(self, alternative: Alternative, kernel: "Kernel", bandwidth: float) -> None:
+        self.alternative, self.kernel, self.bandwidth = alternative, kernel, bandwidth
+        means, self._spreads = alternative.cumulants.T[:2]
+        self._first, self._second, self._third = (
+            kernel.derivative_at(order, means / bandwidth) / bandwidth**order for order in (1, 2, 3)
+        )
+        # The slope, averaged over the distances.
+        self._slopes = self._first + self._third * self._spreads / 2
+
+    @property
+    def correction(self) -> float:
+        """How large the terms beyond the linear one are beside it; infinite if it vanishes."""
+        with np.errstate(all="ignore"):
+            bend, twist = np.abs(self._second / self._first), np.abs(self._third / self._first)
+            size = 8 * bend * self._reach((0.5, 0.5)) + np.maximum(bend**2, twist) * self._spreads
+        return float(size.max()) if np.isfinite(size).all() else np.inf
+
+    @property
+    def holds(self) -> bool:
+        """Whether `spectrum` can be trusted."""
+        return self.correction < LARGEST_CORRECTION
+
+    @property
+    def series_holds(self) -> bool:
+        """Whether `mmd_squared` can be trusted."""
+        unlike = self.alternative.shapes_differ
+        return self.correction < (
+            LARGEST_CORRECTION_FOR_SHAPE if unlike else LARGEST_CORRECTION / 2
+        )
+
+    def mmd_squared(self) -> float:
+        """Δ₀ + T₁ + T₂ + T₃."""
+        derived, kernel, gamma = discrepant_symbolic, self.kernel, self.bandwidth
+        terms = derived.terms_at(kernel, self.alternative.moments, gamma, 2, 2)
+        total = terms.delta0 + terms.t1
+        for order in range(3, DEGREE + 1):
+            moments = [derived.central_moment(row[1:order]) for row in self.alternative.cumulants]
+            total += derived.higher_term_at(kernel, order - 1, terms.taus, moments, gamma)
+        return float(total)
+
+    def spectrum(self, share: float) -> Spectrum:
+        """The spectrum of share·C₁ + (1 − share)·C₂, where Cᵢ is a group's covariance in feature space."""
+        alternative, shares = self.alternative, (share, 1 - share)
+        # To first order Cᵢ is −2f′Σᵢ. Curvature flattens it along its widest directions.
+        weights = -2 * share * self._slopes[0], -2 * (1 - share) * self._slopes[1]
+        bend = -self._second[BETWEEN] / self._first[BETWEEN]
+        traces = np.array([alternative.mixed_trace(weights, r) for r in (2, 3, 4)])
+        traces *= np.exp(-4 * bend * self._reach(shares) * np.array([2, 3, 4]))
+        # The products of pairs of features add many small eigenvalues.
+        squares, spread = alternative.mixed_trace(shares, 2), shares @ self._length_variances()
+        traces[0] += self._second[BETWEEN] ** 2 * (spread**2 + 8 * squares * (spread + squares))
+        variances, gradients = zip(*map(self._witness, (0, 1)), strict=True)
+        forms = alternative.mixed_forms(weights, np.dot(shares, gradients))[1:] / sum(weights)
+        forms[0] = np.dot(shares, variances)
+        return Spectrum(traces, forms)
+
+    def _length_variances(self) -> Floats:
+        """Var ‖X − μ‖² in each group."""
+        return np.array(
+            [2 * self.alternative.trace(g, g) + self.alternative.kurtoses[g] for g in (0, 1)]
+        )
+
+    def _reach(self, shares: tuple[float, float]) -> float:
+        """The variance along a typical wide direction, widened by heavy tails."""
+        alternative = self.alternative
+        tails = np.dot(shares, alternative.kurtoses) / alternative.mixed_trace(shares, 1)
+        return (
+            alternative.mixed_trace(shares, 3) / alternative.mixed_trace(shares, 2)
+            + max(tails, 0) / 2
+        )
+
+    def _witness(self, own: int) -> tuple[float, Floats]:
+        """The variance, within one group, of E k(x, X) − E k(x, Y), and its gradient.
+
+        To second order that function is a quadratic xᵀAx + bᵀx of the centred row.
+        """
+        alternative, other, sign = self.alternative, 1 - own, 1 - 2 * own
+        mine, theirs = (alternative.populations[g].covariance for g in (own, other))
+        gap, skews = sign * alternative.gap, alternative.skews
+        near, far = self._second[own], self._second[BETWEEN]
+        b = 2 * (far * skews[other] - near * skews[own] - self._slopes[BETWEEN] * gap)
+        b -= 4 * far * theirs.times(gap)
+        # A, as multiples of the identity and of the two covariances.
+        a = {(): self._slopes[own] - self._slopes[BETWEEN], (own,): 2 * near, (other,): -2 * far}
+        trace = alternative.trace
+        quadratic = sum(a[i] * a[j] * trace(own, own, *i, *j) for i, j in product(a, a))
+        level = sum(a[i] * trace(own, *i) for i in a) / trace(own)
+        shape = level**2 * alternative.kurtoses[own] + 2 * level * b @ skews[own]
+        return max(2 * quadratic + b @ mine.times(b) + shape, 0.0), sign * b

@@ -1,0 +1,75 @@
+"""What a pilot's kernel matrix says about the statistic in a larger study."""
+
+import numpy as np
+
+from ..inputs import Floats, InputError, Labels
+from .integration import operator_traces, u_centred
+from .planned_test import Signal
+from .quadratic_form import Spectrum
+
+BISECTIONS = 16
+
+
+class Pilot:
+    """Unbiased estimates of MMD² and of the noise, from a kernel matrix with an empty diagonal."""
+
+    def __init__(self, matrix: Floats, labels: Labels) -> None:
+        x, y = np.flatnonzero(labels == 0), np.flatnonzero(labels == 1)
+        self.sizes = n, m = len(x), len(y)
+        xx, yy, xy = matrix[np.ix_(x, x)], matrix[np.ix_(y, y)], matrix[np.ix_(x, y)]
+        witnesses = (
+            xx.sum(axis=1) / (n - 1) - xy.mean(axis=1),
+            xy.mean(axis=0) - yy.sum(axis=1) / (m - 1),
+        )
+        self.mmd_squared = witnesses[0].mean() - witnesses[1].mean()
+        xy = (xy - xy.mean(axis=0) - xy.mean(axis=1)[:, None] + xy.mean()) / np.sqrt(
+            (n - 1) * (m - 1)
+        )
+        xx, yy = u_centred(xx), u_centred(yy)
+        self._operator = np.block([[xx, xy], [xy.T, yy]])
+        self._traces: dict[float, Floats] = {}
+        if not np.abs(self._operator).max() > 1e-12 * np.abs(matrix).max():
+            raise InputError(
+                "The kernel does not vary within the pilot's groups, so the noise cannot be "
+                "estimated. Their rows are alike, or `bandwidth=` is far too small or large."
+            )
+        # The witness is itself estimated, which adds this much to its variance.
+        xx, yy, xy = (np.vdot(block, block) for block in (xx, yy, xy))
+        noises = xx / (n - 1) + xy / m, yy / (m - 1) + xy / n
+        self._witness_variances = np.array([w.var(ddof=1) for w in witnesses]) - noises
+
+    def signal(self, mmd_squared: float, share: float) -> Signal:
+        """The moments of a study in which x has this share of the rows, were this the MMD²."""
+        size = max(mmd_squared, 0.0)
+        return Signal(size, *(self._spectrum(size, s) for s in (1 - share, share)))
+
+    def _spectrum(self, mmd_squared: float, share: float) -> Spectrum:
+        if share not in self._traces:
+            roots = np.repeat(np.sqrt([share, 1 - share]), self.sizes)
+            self._traces[share] = operator_traces(self._operator * np.outer(roots, roots))
+        traces = self._traces[share]
+        # The variance along δ is a ratio of two noisy estimates, and no eigenvalue tops √tr C².
+        widest = np.sqrt(traces[0])
+        along = min(max(traces[1], 0.0) / traces[0], widest)
+        if self.mmd_squared > 0:
+            measured = self._witness_variances @ [share, 1 - share] / self.mmd_squared
+            along = float(np.clip(measured, along / 2, widest))
+        return Spectrum(traces, mmd_squared * along ** np.arange(1, 4))
+
+    def limit(self, chance: float) -> float:
+        """The MMD² under which the statistic exceeds the pilot's with this chance; at least 0."""
+        n, m = self.sizes
+
+        def is_beyond(value: float) -> bool:
+            statistic = self.signal(value, n / (n + m)).statistic(n, m)
+            return bool(statistic.tail(np.array(self.mmd_squared)) >= chance)
+
+        if is_beyond(0.0):
+            return 0.0
+        low, high = 0.0, self.signal(0.0, n / (n + m)).statistic(n, m).deviation
+        while not is_beyond(high):
+            low, high = high, 2 * high
+        for _ in range(BISECTIONS):
+            middle = (low + high) / 2
+            low, high = (low, middle) if is_beyond(middle) else (middle, high)
+        return float(high)

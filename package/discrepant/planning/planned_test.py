@@ -1,0 +1,120 @@
+"""The test that a study will run, and its power given the statistic's moments."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+import discrepant_symbolic
+
+from ..calibration import MAX_RESAMPLES
+from ..inputs import Floats, InputError, check_choice, check_count, check_number
+from ..twosample.traces import LEAST_GROUP_SIZE
+from .quadratic_form import QuadraticForm, Spectrum
+
+if TYPE_CHECKING:
+    from discrepant_symbolic import Kernel
+
+SMALLEST_ALPHA = 1e-10
+MAX_GROUP_SIZE = 10**9
+LEVELS = 64
+
+
+class Signal(NamedTuple):
+    """MMD², with the spectra that shape the statistic when x has a given share of the rows.
+
+    ``noise`` weighs each group by the other's share, as the difference of their means does.
+    ``shuffled`` weighs each by its own, as permuting the labels does.
+    """
+
+    mmd_squared: float
+    noise: Spectrum
+    shuffled: Spectrum
+
+    def statistic(self, n: int, m: int) -> QuadraticForm:
+        """The distribution of the unbiased MMD²."""
+        return _u_statistic(self.mmd_squared, self.noise, n, m)
+
+    def null(self, n: int, m: int) -> QuadraticForm:
+        """Its distribution under permuted labels."""
+        return _u_statistic(0.0, self.shuffled.pooled(self.mmd_squared, n / (n + m)), n, m)
+
+
+def _u_statistic(mean: float, spectrum: Spectrum, n: int, m: int) -> QuadraticForm:
+    # Leaving out each row's product with itself turns n² into n(n − 1) in the variance.
+    extra = 2 * spectrum.traces[0] * (1 / (n**2 * (n - 1)) + 1 / (m**2 * (m - 1)))
+    return QuadraticForm(mean, spectrum.scaled(1 / n + 1 / m), extra)
+
+
+@dataclass(frozen=True)
+class PlannedTest:
+    """The options of `mmd_test` that bear on its power, and the level."""
+
+    kernel: "Kernel"
+    bandwidth: float | str
+    alpha: float
+    method: str
+    n_resamples: int
+
+    @classmethod
+    def checked(
+        cls, kernel: Any, bandwidth: Any, alpha: float, method: str, n_resamples: int
+    ) -> "PlannedTest":
+        """Validate the user's arguments."""
+        if isinstance(bandwidth, str):
+            check_choice("bandwidth", bandwidth, ("median",))
+        else:
+            bandwidth = check_number("bandwidth", bandwidth, 1e-60, 1e60)
+        alpha = check_number("alpha", alpha, SMALLEST_ALPHA, 1)
+        check_choice("method", method, ("permutation", "moments", "asymptotic"))
+        n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
+        if method == "permutation" and alpha < 1 / (n_resamples + 1):
+            raise InputError(
+                f"A test with {n_resamples:,} permutations cannot reject at {alpha:g}. "
+                'Raise `n_resamples=`, or use `method="moments"`.'
+            )
+        return cls(discrepant_symbolic.as_kernel(kernel), bandwidth, alpha, method, n_resamples)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords of `mmd_test`."""
+        return {
+            name: getattr(self, name) for name in ("kernel", "bandwidth", "method", "n_resamples")
+        }
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The same with the level, as a result records them."""
+        return self.options | {"kernel": str(self.kernel), "alpha": self.alpha}
+
+    @property
+    def least_size(self) -> int:
+        """The fewest rows that a group may have."""
+        return LEAST_GROUP_SIZE if self.method == "asymptotic" else 2
+
+    def check_size(self, name: str, size: Any) -> int:
+        """Return a valid group size."""
+        return check_count(name, size, self.least_size, MAX_GROUP_SIZE)
+
+    def can_reject(self, n: int, m: int) -> bool:
+        """Whether there are labelings enough for a p-value as small as the level."""
+        return min(n, m) > 40 or (1 + (n == m)) / math.comb(n + m, n) <= self.alpha
+
+    @cached_property
+    def _levels(self) -> Floats:
+        """Equally likely null tail chances at the critical value, which permutations make random."""
+        from scipy.special import betaincinv
+
+        if self.method != "permutation":
+            return np.array([self.alpha])
+        rank = math.floor(self.alpha * (self.n_resamples + 1) * (1 + 1e-12))
+        return betaincinv(rank, self.n_resamples + 1 - rank, (np.arange(LEVELS) + 0.5) / LEVELS)
+
+    def power(self, signal: Signal, n: int, m: int) -> float:
+        """The chance that the statistic passes its permutation critical value."""
+        if not self.can_reject(n, m):
+            return 0.0
+        critical = signal.null(n, m).upper_quantile(self._levels)
+        return float(signal.statistic(n, m).tail(critical).mean())

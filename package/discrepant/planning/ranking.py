@@ -1,0 +1,143 @@
+"""Choosing a kernel and a bandwidth for an alternative."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..execution import progress
+from ..inputs import InputError
+from ..results import Result, result
+from .alternative import alternative_of
+from .model import PowerModel
+from .planned_test import PlannedTest
+from .population import Population
+from .prediction import Approximation, cautions
+
+KERNELS = ("gaussian", "laplacian", "rational_quadratic", "energy", "linear")
+MEDIAN_MULTIPLES = (0.25, 0.5, 1.0, 2.0)
+# A bandwidth only rescales these.
+SCALE_FREE = ("energy", "linear")
+
+
+@result
+class KernelRanking(Result):
+    """Kernels and bandwidths in order of predicted power.
+
+    Attributes
+    ----------
+    table
+        Best first: ``kernel``, ``bandwidth``, ``times_median`` (the bandwidth over the median
+        one), ``power``, ``approximation``, ``standard_error`` and ``mmd_squared``.
+    n, m, n_features, alpha
+        The study and the level.
+    """
+
+    table: pd.DataFrame
+    n: int
+    m: int
+    n_features: int
+    alpha: float
+
+    def summary(self) -> str:
+        shown = self.table.drop(columns=["standard_error", "mmd_squared"])
+        formats = {"bandwidth": "{:.5g}", "times_median": "{:.3g}", "power": "{:.3f}"}
+        body = shown.to_string(index=False, formatters={k: f.format for k, f in formats.items()})
+        return (
+            f"Kernels by power at level {self.alpha:g}: n = {self.n:,}, m = {self.m:,}, "
+            f"p = {self.n_features:,}\n{body}"
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+
+def rank_kernels(
+    pop_x: Population,
+    pop_y: Population,
+    n: int,
+    m: int | None = None,
+    kernels: Any = KERNELS,
+    bandwidths: Any = None,
+    alpha: float = 0.05,
+    approximation: Approximation = "refined",
+    *,
+    method: str = "permutation",
+    n_resamples: int = 9999,
+) -> KernelRanking:
+    """Rank kernels and bandwidths by their power against an alternative.
+
+    Parameters
+    ----------
+    kernels
+        Names, formulas or `Kernel` objects.
+    bandwidths
+        Numbers, or "median". By default ¼, ½, 1 and 2 times the median.
+    pop_x, pop_y, n, m, alpha, approximation, method, n_resamples
+        As for `predict_power`.
+
+    Notes
+    -----
+    Choose from assumptions, before seeing the data. A kernel picked for doing best on the data
+    that it then tests does not hold its level.
+
+    Examples
+    --------
+    >>> x, y = Population(n_features=800), Population(ar1=0.5, n_features=800)
+    >>> rank_kernels(x, y, 300, bandwidths=800).table["kernel"].tolist()
+    ['gaussian', 'laplacian', 'rational_quadratic (alpha = 0.5)', 'energy', 'linear']
+    """
+    alternative = alternative_of(pop_x, pop_y)
+    base = PlannedTest.checked("gaussian", "median", alpha, method, n_resamples)
+    n, m = base.check_size("n", n), base.check_size("m", n if m is None else m)
+    median = PowerModel(alternative, base, approximation).allocation(n, m).bandwidth
+    widths = [factor * median for factor in MEDIAN_MULTIPLES] if bandwidths is None else bandwidths
+    candidates = (
+        PlannedTest.checked(kernel, width, alpha, method, n_resamples)
+        for kernel in _several("kernels", kernels)
+        for width in _several("bandwidths", widths)
+    )
+    tests = dict.fromkeys(
+        replace(test, bandwidth="median") if test.kernel.name in SCALE_FREE else test
+        for test in candidates
+    )
+    rows, notes = [], []
+    with progress("Ranking", len(tests)) as advance:
+        for test in tests:
+            model = PowerModel(alternative, test, approximation)
+            rows.append(_row(model, n, m, median))
+            notes += [f"{test.kernel}: {note}" for note in cautions(model, n, m)]
+            advance(1)
+    table = pd.DataFrame(rows).sort_values("power", ascending=False, kind="stable")
+    return KernelRanking(
+        table=table.reset_index(drop=True),
+        n=n,
+        m=m,
+        n_features=alternative.n_features,
+        alpha=base.alpha,
+        notes=tuple(dict.fromkeys(notes)),
+        settings={k: v for k, v in model.settings.items() if k not in ("kernel", "bandwidth")},
+    )
+
+
+def _several(name: str, value: Any) -> list[Any]:
+    is_one = isinstance(value, str) or not isinstance(value, Iterable)
+    values = (
+        [value] if is_one else list(np.ravel(value) if isinstance(value, np.ndarray) else value)
+    )
+    if not values:
+        raise InputError(f"`{name}=` is empty.")
+    return values
+
+
+def _row(model: PowerModel, n: int, m: int, median: float) -> dict[str, Any]:
+    allocation = model.allocation(n, m)
+    return {
+        "kernel": str(model.test.kernel),
+        "bandwidth": allocation.bandwidth,
+        "times_median": allocation.bandwidth / median,
+        **model.estimate(n, m)._asdict(),
+        "mmd_squared": allocation.mmd_squared[0],
+    }
