@@ -27,7 +27,7 @@ def executor(request):
 def held_jobs(client):
     names = client.run(lambda dask_worker: list(dask_worker.plugins))
     scheduler = client.cluster.scheduler
-    holders = [*names.values(), list(scheduler.plugins), list(scheduler.worker_plugins)]
+    holders = [*names.values(), scheduler.plugins, scheduler.worker_plugins, client.list_datasets()]
     return {name for held in holders for name in held if name.startswith("discrepant")}
 
 

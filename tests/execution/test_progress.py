@@ -1,20 +1,18 @@
 import sys
 import threading
-from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
 
 from discrepant import options
-from discrepant.execution import map_tiles, progress
+from discrepant.execution import bars, map_tiles, progress
 from tests.execution.jobs import run_script
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0)
-    module = import_module("discrepant.execution.progress")
-    monkeypatch.setattr(module, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(bars, "monotonic", lambda: clock.now)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     monkeypatch.setenv("COLUMNS", "80")
     return clock

@@ -1,9 +1,9 @@
 """Running long jobs: threads and clusters, progress, checkpoints and memory."""
 
+from .bars import progress
 from .checkpoints import Checkpoint, resume
 from .executors import connect
 from .memory import require_memory
-from .progress import progress
 from .settings import options, worker_count
 from .tiles import TileResult, map_tiles
 

@@ -1,9 +1,10 @@
 """Running tiles on a Dask cluster.
 
-The job travels as a worker plugin. The scheduler keeps a plugin and gives it to every worker that
-joins, whereas scattered data dies with its workers and draws all tiles to those that hold it.
+The scheduler keeps the job as a published dataset, which each worker fetches with its first tile.
+Scattered data would die with its workers, and would draw all tiles to the workers that hold it.
 """
 
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,14 +12,22 @@ from functools import lru_cache, partial
 from time import monotonic
 from typing import Any
 
-from distributed import Client, SchedulerPlugin, WorkerPlugin, get_worker
+from distributed import Client, SchedulerPlugin, WorkerPlugin, get_client, get_worker
 
 from .executors import Job, Workers, run_tile
 
 
-class _HeldJob(WorkerPlugin):
-    def __init__(self, job: Job) -> None:
-        self.job = job
+class _JobHolder(WorkerPlugin):
+    """One copy of the job for all of a worker's threads, freed along with the plugin."""
+
+    def setup(self, worker: Any) -> None:
+        self.lock = threading.Lock()
+        self.job: Job | None = None
+
+    def fetch(self, name: str) -> Job:
+        with self.lock:
+            self.job = self.job or get_client().get_dataset(name)
+            return self.job
 
 
 class _Janitor(SchedulerPlugin):
@@ -30,18 +39,18 @@ class _Janitor(SchedulerPlugin):
     def remove_client(self, scheduler: Any, client: str) -> None:
         if client == self.owner:
             scheduler.remove_plugin(self.job_name)
-            release = scheduler.unregister_worker_plugin
-            scheduler.loop.add_callback(release, None, self.job_name)
+            scheduler.extensions["publish"].datasets.pop(self.job_name, None)
+            scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.job_name)
 
 
 def _run_held(name: str, tile: Any) -> Any:
-    held: Any = get_worker().plugins[name]
-    return run_tile(held.job, tile, progress=False)
+    holder: Any = get_worker().plugins[name]
+    return run_tile(holder.fetch(name), tile, progress=False)
 
 
 @contextmanager
 def cluster_workers(client: Client, job: Job) -> Iterator[Workers]:
-    """Keep the job on all of the cluster's workers, present and future, inside a ``with`` block."""
+    """Offer the job to the cluster's workers, present and future, inside a ``with`` block."""
     name = f"discrepant-{uuid.uuid4().hex}"
 
     def submit(tile: Any, attempt: int) -> Any:
@@ -53,13 +62,17 @@ def cluster_workers(client: Client, job: Job) -> Iterator[Workers]:
 
     try:
         client.register_plugin(_Janitor(name, client.id), name=name)
-        try:
-            client.register_plugin(_HeldJob(job), name=name)
-        except OSError:  # A worker died as the job was sent; by now the scheduler has dropped it.
-            client.register_plugin(_HeldJob(job), name=name)
+        # If a worker dies just now, the others and its successor still get the plugin.
+        with suppress(OSError):
+            client.register_plugin(_JobHolder(), name=name)
+        client.publish_dataset(job, name=name)
         yield Workers(submit, lambda: threads_at(int(monotonic())), client.cancel)
     finally:
-        # A worker or scheduler that has died has nothing left to free.
-        for unregister in (client.unregister_worker_plugin, client.unregister_scheduler_plugin):
+        for release in (
+            client.unpublish_dataset,
+            client.unregister_worker_plugin,
+            client.unregister_scheduler_plugin,
+        ):
+            # A worker or scheduler that has died has nothing left to free.
             with suppress(OSError, ValueError):
-                unregister(name)
+                release(name)

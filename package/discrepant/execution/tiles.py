@@ -7,10 +7,10 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from .bars import progress
 from .blas import one_blas_thread
 from .checkpoints import Checkpoint, TileResult, resume
 from .executors import Job, Missed, Workers, open_workers
-from .progress import progress
 from .settings import worker_count
 
 Shared = TypeVar("Shared")
