@@ -1,0 +1,62 @@
+"""The command line. It holds no statistics: each command calls a public Python function.
+
+A command is a module here with a click command named ``command``. ``--help`` imports them all,
+so they import NumPy, pandas and the rest of the package only when they run.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from .. import __version__
+from .failures import plain_failures
+from .options import examples
+
+__all__ = ["main"]
+
+COMMANDS = (
+    "demo",
+    "test",
+    "compare",
+    "screen",
+    "pairs",
+    "sets",
+    "report",
+    "power",
+    "kernel",
+    "crosscheck",
+)
+
+
+class Commands(click.Group):
+    """The commands, in the order in which a study uses them."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in COMMANDS if find_spec(f"{__name__}.{name}")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f"{__name__}.{cmd_name}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with plain_failures(ctx):
+            return super().invoke(ctx)
+
+
+@click.group(
+    "discrepant",
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples(
+        "discrepant demo",
+        "discrepant test study.csv --group diagnosis --scale",
+        "discrepant screen counts.tsv.gz --samples sheet.xlsx --group arm --output hits.csv",
+        "discrepant screen --help",
+    ),
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def main() -> None:
+    """Find whether groups differ, how, and in which of many features."""

@@ -1,0 +1,42 @@
+"""``discrepant screen``: which features differ?"""
+
+from typing import Any
+
+import click
+
+from .options import cluster_options, connected, examples, fdr_option, threshold_option
+from .output import Output, output_options
+from .source import Source, data_options
+
+
+@click.command(
+    "screen",
+    short_help="Find the features that differ between two groups.",
+    epilog=examples(
+        "discrepant screen study.csv --group diagnosis --strata sex --output hits.xlsx",
+        "discrepant screen betas.tsv.gz --samples sheet.csv --group smoker --covariates age",
+        "discrepant screen study.csv --group arm --statistic mac --top 20 --json",
+    ),
+)
+@click.option("--statistic", metavar="combined|mac|ks", help="What scores a feature.")
+@fdr_option
+@click.option("--top", type=int, metavar="K", help="Select the best K instead.")
+@click.option(
+    "--quantile", type=float, metavar="Q", help="Select above this null quantile instead."
+)
+@threshold_option
+@cluster_options
+@output_options
+@data_options
+def command(source: Source, output: Output, **keywords: Any) -> None:
+    """Test each feature in FILE on its own, and select those that differ.
+
+    Finds differences of spread and shape as well as of mean. A feature with gaps is tested on
+    the rows that it has.
+
+    FILE is a CSV, TSV, Excel or Parquet table, or - for standard input.
+    """
+    import discrepant as dc
+
+    with connected(keywords) as options:
+        output.show(dc.screen_marginal(source.read(), **source.design, **options))

@@ -1,0 +1,54 @@
+"""``discrepant test``: do the groups differ?"""
+
+from typing import Any
+
+import click
+
+from .options import NumberOrWord, examples, given, nan_policy_option, resamples_option
+from .output import Output, output_options
+from .source import Source, data_options
+
+
+@click.command(
+    "test",
+    short_help="Test whether the groups differ at all.",
+    epilog=examples(
+        "discrepant test study.csv --group diagnosis --scale",
+        "discrepant test study.xlsx --group arm --only drug,placebo --strata site",
+        "discrepant test study.csv --group arm --kernel '(1 + x)^-0.5' --seed 1 --json",
+    ),
+)
+@click.option("--scale", is_flag=True, default=None, help="Give all features the same spread.")
+@click.option(
+    "--kernel", metavar="NAME|FORMULA", help="Run the MMD test with this kernel, such as gaussian."
+)
+@click.option(
+    "--bandwidth", type=NumberOrWord(), metavar="NUMBER", help="The kernel's.  [default: median]"
+)
+@click.option(
+    "--method",
+    type=click.Choice(["permutation", "moments", "asymptotic"]),
+    help="How to find the p-value.  [default: permutation]",
+)
+@resamples_option
+@click.option(
+    "--landmarks", type=int, metavar="N", help="Approximate from N rows, when rows are very many."
+)
+@nan_policy_option
+@output_options
+@data_options
+def command(source: Source, output: Output, **keywords: Any) -> None:
+    """Test whether the groups in FILE differ, over all features at once.
+
+    Runs the energy test, or the MMD test if --kernel is given. Both rest on distances between
+    samples, so use --scale when the features have different units.
+
+    FILE is a CSV, TSV, Excel or Parquet table, or - for standard input.
+    """
+    import discrepant as dc
+
+    keywords = given(keywords)
+    if "bandwidth" in keywords and "kernel" not in keywords:
+        raise dc.InputError('The energy test has no `bandwidth=`. Add `kernel="gaussian"`.')
+    test = dc.mmd_test if "kernel" in keywords else dc.energy_test
+    output.show(test(source.read(), **source.design, **keywords))

@@ -1,0 +1,228 @@
+"""From a grid to measurements and their samples' annotations, in either orientation."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..inputs import Floats, InputError, listed, plural
+from .annotations import Design, annotate, chosen_groups
+from .columns import (
+    Roles,
+    best_identifier,
+    check_numeric,
+    column_name,
+    find_roles,
+    row_names,
+    without_footers,
+)
+from .grid import Grid, Positions
+from .names import find_column, matching, positions_of
+from .sample_sheet import Match, match_samples
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user wants of a table."""
+
+    design: Design
+    id_column: str | None
+    features: list[str]
+    drop: list[str]
+    omit_unmatched: bool
+
+
+class Parts(NamedTuple):
+    """A matrix of samples by features, the samples' annotations, and what was done."""
+
+    numbers: Floats
+    features: list[str]
+    annotations: pd.DataFrame
+    notes: list[str]
+    features_in_rows: bool
+
+
+def assemble(data: Grid, sheet: Grid | None, choices: Choices) -> Parts:
+    """Pick a study's measurements and annotations from its table and its sample sheet."""
+    if sheet is None:
+        is_turned = bool(choices.design.groups and choices.design.groups in data.label_rows)
+        return (_features_in_rows if is_turned else _samples_in_rows)(data, None, choices)
+    named = _id_column(sheet, choices, required=_id_column(data, choices, required=False) is None)
+    groups = choices.design.groups
+    labels = None if groups is None else find_column(groups, sheet.names, "groups", sheet.file)
+    keys = [column for column in sheet.words if column != labels] if named is None else [named]
+    match = match_samples(data, sheet, keys)
+    return (_features_in_rows if match.data_column is None else _samples_in_rows)(
+        data, match, choices
+    )
+
+
+def _id_column(grid: Grid, choices: Choices, required: bool) -> int | None:
+    name = choices.id_column
+    if name is None or not (required or positions_of(name, grid.names)):
+        return None
+    return find_column(name, grid.names, "id_column", grid.file)
+
+
+def _samples_in_rows(grid: Grid, match: Match | None, choices: Choices) -> Parts:
+    grid = without_footers(grid, features_in_rows=False)
+    in_sheet = _sheet_cells(match, choices, grid, slice(len(grid.rows)))
+    own = {
+        name: find_column(name, grid.names, argument, grid.file)
+        for name, argument in choices.design.columns.items()
+        if name not in in_sheet
+    }
+    named = match.data_column if match else _id_column(grid, choices, required=True)
+    roles = find_roles(grid, {*own.values(), named})
+    named = best_identifier(grid, roles, features_in_rows=False) if named is None else named
+    samples = row_names(grid, named)
+    dropped_columns, rows, notes = _dropped(grid, samples, choices)
+    if match:
+        rows = _matched(rows, match, samples, choices, notes)
+    cells = {name: grid.words[column] for name, column in own.items()} | in_sheet
+    usable = dropped_columns | {*own.values(), named}
+    if choices.features:
+        columns = sorted(matching(choices.features, grid.names, "features") - usable)
+    else:
+        columns = [column for column in roles.measured if column not in usable]
+    # With no design named, any column of text may turn out to be the groups.
+    spare = [] if choices.design.groups else [c for c in roles.text if c in grid.words]
+    spare = [column for column in spare if column not in usable and column not in columns]
+    cells |= {column_name(grid, column): grid.words[column] for column in spare}
+    annotations, rows = _annotations(cells, samples, rows, choices.design, notes)
+    check_numeric(grid, rows, columns, samples)
+    notes[:0] = _set_aside(grid, roles, named, {*columns, *spare, *dropped_columns})
+    features = [column_name(grid, column) for column in columns]
+    return Parts(_select(grid.numbers, rows, columns), features, annotations, notes, False)
+
+
+def _features_in_rows(grid: Grid, match: Match | None, choices: Choices) -> Parts:
+    grid = without_footers(grid, features_in_rows=True)
+    samples = pd.Index(grid.names, name="sample")
+    cells = _sheet_cells(match, choices, grid, slice(None))
+    for name, argument in choices.design.columns.items():
+        if name not in cells:
+            find_column(name, list(grid.label_rows), argument, f"{grid.file}, or a row of it")
+            cells[name] = pd.Series(grid.label_rows[name])
+    known = np.flatnonzero(match.sheet_rows >= 0).tolist() if match else []
+    named = _id_column(grid, choices, required=match is None)
+    roles = find_roles(grid, {*known, named})
+    if named is None:
+        named = best_identifier(grid, roles, features_in_rows=True)
+    if named is None and roles.measured[:1] == [0]:
+        named = roles.measured.pop(0)  # numbers can name features, as wavelengths do
+    features = row_names(grid, named)
+    dropped_columns, rows, notes = _dropped(grid, features, choices)
+    if choices.features:
+        rows = np.intersect1d(rows, list(matching(choices.features, _texts(features), "features")))
+    columns = np.array(sorted({*known, *roles.measured} - dropped_columns), dtype=np.intp)
+    if match:
+        columns = _matched(columns, match, samples, choices, notes)
+    annotations, columns = _annotations(cells, samples, columns, choices.design, notes)
+    if annotations.index.has_duplicates and match:
+        repeated = annotations.index[annotations.index.duplicated()].unique()
+        raise InputError(
+            f"{grid.file} has several columns for sample {listed(repeated)}. Keep one."
+        )
+    check_numeric(grid, rows, columns.tolist(), features)
+    notes[:0] = _set_aside(grid, roles, named, dropped_columns)
+    numbers = _select(grid.numbers, rows, columns.tolist()).T
+    return Parts(numbers, _texts(features[rows]), annotations, notes, True)
+
+
+def _texts(names: pd.Index) -> list[str]:
+    return names.astype(str).tolist()
+
+
+def _sheet_cells(
+    match: Match | None, choices: Choices, data: Grid, samples: slice
+) -> dict[str, pd.Series]:
+    """The sheet's annotations, in the order of the data's samples."""
+    if match is None:
+        return {}
+    sheet = match.sheet
+    columns = {
+        name: find_column(name, sheet.names, argument, sheet.file)
+        for name, argument in choices.design.columns.items()
+        if positions_of(name, sheet.names) or not positions_of(name, data.names)
+    }
+    if not choices.design.groups:
+        others = [c for c in sheet.words if c != match.sheet_column and c not in columns.values()]
+        columns |= {sheet.names[column]: column for column in others if sheet.names[column]}
+    return {name: sheet.words[c].iloc[match.sheet_rows[samples]] for name, c in columns.items()}
+
+
+def _dropped(
+    grid: Grid, names: pd.Index, choices: Choices
+) -> tuple[set[int], Positions, list[str]]:
+    """The columns to drop, the rows to keep, and a note."""
+    rows, width = np.arange(len(names)), len(grid.names)
+    if not choices.drop:
+        return set(), rows, []
+    both = [*grid.names, *_texts(names)]
+    # A pattern that matches columns is meant for them, whatever rows it also matches.
+    hits = [matching([pattern], both, "drop") for pattern in choices.drop]
+    found = sorted(set().union(*({i for i in h if i < width} or h for h in hits)))
+    note = f"Dropped, as asked: {listed(both[i] for i in found)}."
+    kept = np.delete(rows, [i - width for i in found if i >= width])
+    return {i for i in found if i < width}, kept, [note]
+
+
+def _matched(
+    positions: Positions, match: Match, samples: pd.Index, choices: Choices, notes: list[str]
+) -> Positions:
+    is_known = match.sheet_rows[positions] >= 0
+    notes += match.notes
+    if not is_known.all():
+        unknown = samples[positions[~is_known]]
+        if not choices.omit_unmatched:
+            raise InputError(
+                f"{match.sheet.file} does not list {listed(unknown)}. Add them to it, or leave "
+                'them out with `drop=` or `unmatched="omit"`.'
+            )
+        notes.append(f"Left out {len(unknown):,} that {match.sheet.file} lacks: {listed(unknown)}.")
+    return positions[is_known]
+
+
+def _annotations(
+    cells: dict[str, pd.Series],
+    samples: pd.Index,
+    positions: Positions,
+    design: Design,
+    notes: list[str],
+) -> tuple[pd.DataFrame, Positions]:
+    """The annotations of the samples at these positions that are in the chosen groups."""
+    frame = pd.DataFrame({n: c.to_numpy()[positions] for n, c in cells.items()}, samples[positions])
+    frame, is_chosen = chosen_groups(frame, design, notes)
+    return annotate(frame, design, notes), positions[is_chosen]
+
+
+def _set_aside(grid: Grid, roles: Roles, named: int | None, others: set[int]) -> list[str]:
+    kinds = {
+        "identifiers": sorted({*roles.identifiers, *([] if named is None else [named])}),
+        "text": [column for column in roles.text if column != named],
+        "empty": [column for column in roles.empty if grid.names[column]],
+    }
+    names = {
+        kind: [column_name(grid, column) for column in columns if column not in others]
+        for kind, columns in kinds.items()
+    }
+    return [
+        f"Set aside {plural(len(found), 'column')} as {kind}: {listed(found)}."
+        for kind, found in names.items()
+        if found
+    ]
+
+
+def _select(numbers: Floats, rows: Positions, columns: list[int]) -> Floats:
+    """Part of a matrix, which is not copied if its rows and its columns are each one run."""
+    across, down = _as_run(rows), _as_run(np.array(columns, dtype=np.intp))
+    if isinstance(across, slice) or isinstance(down, slice):
+        return numbers[across, down]
+    return numbers[np.ix_(across, down)]
+
+
+def _as_run(positions: Positions) -> Any:
+    is_run = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    return slice(positions[0], positions[-1] + 1) if is_run else positions

@@ -1,0 +1,185 @@
+"""Which rows and columns of a grid are measurements, and which only name or describe them."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..inputs import InputError, listed, plural
+from .grid import IDENTIFIER, Grid, Positions
+
+# A run this long of 1, 2, 3, ... is no measurement.
+SHORTEST_COUNTER = 10
+MOST_FOOTERS = 10
+
+SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sums?|means?|average|median|s\.?d\.?|sem):?", re.I)
+TOTAL = re.compile(r"(grand )?(totals?|sums?):?", re.I)
+
+# A number with a limit, a unit or a currency: a measurement to mend, not a label to set aside.
+DRESSED_NUMBER = re.compile(
+    r"[<>≤≥~=$€£(\s]*[+\-−]?(\d[\d\s]*([.,]\d+)*|[.,]\d+)([eE][+-]?\d+)?\s*([^\d\s:]\D{0,10}\d?)?"
+)
+
+
+class Roles(NamedTuple):
+    """The positions of the columns of each kind."""
+
+    measured: list[int]
+    identifiers: list[int]
+    text: list[int]
+    empty: list[int]
+
+
+def column_name(grid: Grid, column: int) -> str:
+    """A column's heading, or its position if it has none."""
+    return grid.names[column] or f"column {column + 1}"
+
+
+def without_footers(grid: Grid, features_in_rows: bool) -> Grid:
+    """Remove the totals and footnotes below a table."""
+    end, titles = len(grid.rows), []
+    while end > max(1, len(grid.rows) - MOST_FOOTERS):
+        title = _footer_title(grid, end - 1, features_in_rows)
+        if title is None:
+            break
+        titles.insert(0, title[:40])
+        end -= 1
+    if not titles:
+        return grid
+    grid.notes.append(f"Skipped {plural(len(titles), 'row')} below the data: {listed(titles)}.")
+    return replace(
+        grid,
+        numbers=grid.numbers[:end],
+        rows=grid.rows[:end],
+        words={column: cells[:end] for column, cells in grid.words.items()},
+        strays=grid.strays[grid.strays["row"] < end],
+    )
+
+
+def _footer_title(grid: Grid, row: int, features_in_rows: bool) -> str | None:
+    texts = grid.strays["text"][grid.strays["row"] == row].str.strip().tolist()
+    if len(texts) != 1:
+        return None
+    values, above = grid.numbers[row], grid.numbers[:row]
+    present = ~np.isnan(values)
+    if not present.any():
+        # A lone word could be a sample that has no values.
+        return texts[0] if " " in texts[0] and len(values) > 2 else None
+    if not features_in_rows:
+        return texts[0] if SUMMARY.fullmatch(texts[0]) else None
+    # A feature may be called "total", so that row has to add up.
+    adds_up = TOTAL.fullmatch(texts[0]) and np.allclose(
+        np.nansum(above[:, present], axis=0), values[present], rtol=1e-3, atol=1e-6
+    )
+    return texts[0] if adds_up else None
+
+
+def find_roles(grid: Grid, taken: Collection[int]) -> Roles:
+    """Sort the columns that are not ``taken``. One that mixes numbers and text is measured."""
+    has_number = ~np.isnan(np.fmax.reduce(grid.numbers, axis=0))
+    texts = np.bincount(grid.strays["column"], minlength=len(grid.names))
+    counts_rows = _counts_rows(grid)
+    plain = has_number & ~counts_rows
+    plain[list(grid.words)] = False
+    roles = Roles([], [], [], [])
+    for column, is_plain in enumerate(plain.tolist()):
+        if column in taken:
+            continue
+        if is_plain:
+            roles.measured.append(column)
+        elif not (has_number[column] or texts[column]):
+            roles.empty.append(column)
+        elif counts_rows[column] or _is_identifier(grid, column, texts[column]):
+            roles.identifiers.append(column)
+        elif has_number[column] or _is_dressed(grid, column):
+            roles.measured.append(column)
+        else:
+            roles.text.append(column)
+    if not roles.measured:
+        named = [c for c in roles.identifiers if not IDENTIFIER.fullmatch(grid.names[c])]
+        roles.measured.extend(c for c in named if counts_rows[c])
+    return roles._replace(identifiers=[c for c in roles.identifiers if c not in roles.measured[:9]])
+
+
+def _counts_rows(grid: Grid) -> np.ndarray:
+    numbers = grid.numbers
+    counts = np.isin(numbers[0], (0, 1)) & (numbers[-1] == numbers[0] + len(numbers) - 1)
+    counts &= len(numbers) >= SHORTEST_COUNTER
+    counts[counts] = (np.diff(numbers[:, counts], axis=0) == 1).all(axis=0)
+    return counts
+
+
+def _is_identifier(grid: Grid, column: int, texts: int) -> bool:
+    if column not in grid.words:
+        return False
+    name, values = grid.names[column], grid.numbers[:, column]
+    is_mostly_text = 2 * texts > len(values)
+    if name == "" and column == 0:
+        return True
+    if IDENTIFIER.fullmatch(name):
+        is_whole = np.array_equal(values, np.round(values), equal_nan=True)
+        return is_mostly_text or (is_whole and (name != "" or grid.words[column].is_unique))
+    return (
+        column == 0
+        and is_mostly_text
+        and grid.words[column].is_unique
+        and not _is_dressed(grid, column)
+    )
+
+
+def _is_dressed(grid: Grid, column: int) -> bool:
+    cells = grid.words.get(column)
+    if cells is None:
+        cells = grid.strays["text"][grid.strays["column"] == column]
+    shown = cells[cells != ""].head(50)
+    return 2 * sum(bool(DRESSED_NUMBER.fullmatch(cell.strip())) for cell in shown) > len(shown)
+
+
+def row_names(grid: Grid, column: int | None) -> pd.Index:
+    """The rows' names from a column, or their numbers in the file."""
+    if column is None:
+        return pd.Index(grid.rows, name="row")
+    names = grid.words[column]
+    if (unnamed := (names == "").to_numpy()).any():
+        names = names.mask(unnamed, "row " + pd.Series(grid.rows).astype(str))
+    return pd.Index(names).rename(grid.names[column] or None)
+
+
+def best_identifier(grid: Grid, roles: Roles, features_in_rows: bool) -> int | None:
+    """The column that best names the rows: distinct text if possible, and the first of equals."""
+    candidates = [c for c in roles.identifiers if c in grid.words]
+    candidates += [c for c in roles.text[:1] if c in grid.words and (features_in_rows or c == 0)]
+
+    def merit(column: int) -> tuple[bool, bool, bool]:
+        is_named = grid.names[column] != "" and not grid.names[column].startswith("Unnamed")
+        is_text = bool(np.isnan(grid.numbers[0, column]))
+        return is_text or is_named, grid.words[column].is_unique, is_text
+
+    best = max(sorted(candidates), key=merit, default=None)
+    is_label = best in roles.text and not features_in_rows and not grid.words[best].is_unique
+    return None if is_label else best
+
+
+def check_numeric(grid: Grid, rows: Positions, columns: list[int], names: pd.Index) -> None:
+    """Refuse text among the cells that are about to be used as numbers."""
+    strays = grid.strays[grid.strays["column"].isin(columns)]
+    strays = strays[strays["row"].isin(rows)]
+    if strays.empty:
+        return
+    row, column, text = strays.iloc[0]
+    name = "" if names.name == "row" else f" ({listed([names[row]])})"
+    others = f", like {plural(len(strays) - 1, 'other cell')}" if len(strays) > 1 else ""
+    is_other_notation = re.fullmatch(r"\s*[+\-−]?\d+[.,]\d+\s*", text)
+    raise InputError(
+        f"Column {listed([column_name(grid, column)])} of {grid.file} holds {listed([text[:60]])} "
+        f"in row {grid.rows[row]}{name}, which is not a number{others}. "
+        + (
+            "Use one decimal mark throughout, and name it with `decimal=`."
+            if is_other_notation
+            else "Replace it by a number, mark it as a gap with `missing=`, or leave the column "
+            "out with `drop=`."
+        )
+    )

@@ -1,0 +1,51 @@
+"""Named sets of features."""
+
+from ..inputs import InputError, listed
+from .atomic import FilePath
+from .streams import display_name, input_path, open_text
+
+
+def read_gmt(path: FilePath, *, encoding: str | None = None) -> dict[str, list[str]]:
+    r"""Read named sets of features from a GMT file, as MSigDB and Enrichr publish them.
+
+    Parameters
+    ----------
+    path
+        A file, compressed or not. Each line has a set's name, a description that may be empty,
+        and the set's members, with tabs between them.
+    encoding
+        The file's encoding, if it is not UTF-8.
+
+    Returns
+    -------
+    dict
+        Each set's distinct members, ready for `screen_sets`.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sets.gmt")
+    ...     _ = path.write_text("cytokines\tsignalling proteins\tIL6\tTNF\n")
+    ...     read_gmt(path)
+    {'cytokines': ['IL6', 'TNF']}
+    """
+    path = input_path(path)
+    sets: dict[str, list[str]] = {}
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
+            name, *rest = (cell.strip().strip('"') for cell in line.split("\t"))
+            where = f"Line {number} of {display_name(path)}"
+            if not (name and rest):
+                raise InputError(
+                    f"{where} is not a set. A GMT line has a name, a description and the "
+                    "members, with tabs between them."
+                )
+            if name in sets:
+                raise InputError(f"{where} repeats the name {listed([name])}. Rename one set.")
+            sets[name] = list(dict.fromkeys(filter(None, rest[1:])))
+    if not sets:
+        raise InputError(f"{display_name(path)} holds no sets.")
+    return sets

@@ -1,0 +1,96 @@
+"""Matching a sample sheet to a table of measurements, by the samples' names."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..inputs import InputError, listed, plural
+from .columns import column_name
+from .grid import Grid, Positions
+from .names import tidy
+
+
+class Match(NamedTuple):
+    """The sheet's row for each sample of the data, or -1, and where the data name the samples.
+
+    ``data_column`` is None when the names are in the header, so that the features are in rows.
+    """
+
+    sheet: Grid
+    sheet_rows: Positions
+    sheet_column: int
+    data_column: int | None
+    notes: list[str]
+
+
+def match_samples(data: Grid, sheet: Grid, candidates: Sequence[int]) -> Match:
+    """Find the column of the sheet, and the header or column of the data, that agree best."""
+    places: dict[int | None, list[str]] = {None: data.names}
+    places |= {c: w.tolist() for c, w in data.words.items() if len(w) <= 100 * len(sheet.rows)}
+    keys = {column: sheet.words[column].tolist() for column in candidates}
+    loose = {place: set(map(_loosely, names)) for place, names in places.items()}
+    # Row numbers agree in any two files, and matching on them would be matching by position.
+    pairs = [
+        (len(loose[place] & set(map(_loosely, keys[column])) - {""}), column, place)
+        for column in keys
+        for place in places
+        if not (_is_row_numbers(sheet, column) and place is not None)
+        and not (place is not None and _is_row_numbers(data, place))
+    ]
+    shared, column, place = max(
+        pairs, key=lambda pair: (pair[0] * _weight(sheet, pair[1]), -pair[1]), default=(0, 0, None)
+    )
+    if shared < 2:
+        raise InputError(
+            f"The samples of {sheet.file} ({listed(sheet.words[0], 3)}) are not named in the "
+            f"header of {data.file} ({listed(data.names, 4)}) or in a column of it. "
+            "Use the same names in both."
+        )
+    return _match(places[place], keys[column], sheet, column, place, data.file)
+
+
+def _is_row_numbers(grid: Grid, column: int) -> bool:
+    is_unnamed = re.fullmatch(r"|Unnamed: ?0|\.\.\.1", grid.names[column])
+    return bool(is_unnamed and (np.diff(grid.numbers[:, column]) == 1).all())
+
+
+def _weight(sheet: Grid, column: int) -> float:
+    return 0.5 if _is_row_numbers(sheet, column) else 1
+
+
+def _loosely(name: str) -> str:
+    """A name as it is after R's `make.names`, which turns "1-a" into "X1.a", in any case."""
+    return re.sub(r"^x(?=\d)", "", re.sub(r"\W|_", ".", tidy(name).casefold()))
+
+
+def _match(
+    names: list[str], keys: list[str], sheet: Grid, column: int, place: int | None, file: str
+) -> Match:
+    names, keys = list(map(tidy, names)), list(map(tidy, keys))
+    exact, known = {key: row for row, key in enumerate(keys) if key}, set(names)
+    repeated = [key for key, count in Counter(keys).items() if count > 1 and key and key in known]
+    if repeated:
+        raise InputError(
+            f"{sheet.file} lists {listed(repeated)} more than once in "
+            f"{listed([column_name(sheet, column)])}. Keep one row for each sample."
+        )
+    spare = [(_loosely(key), row) for row, key in enumerate(keys) if key and key not in known]
+    rivals = Counter(key for key, _ in spare) + Counter(map(_loosely, known - set(exact)))
+    loose = {key: row for key, row in spare if rivals[key] == 2}
+    rows = np.array([exact[n] if n in exact else loose.get(_loosely(n), -1) for n in names])
+    notes = []
+    respelt = [(n, keys[r]) for n, r in zip(names, rows, strict=True) if r >= 0 and n != keys[r]]
+    if respelt:
+        notes.append(
+            f"Matched {plural(len(respelt), 'sample')} despite their spelling, such as "
+            f"{listed(respelt[0][:1])} to {listed(respelt[0][1:])}."
+        )
+    unused = [keys[row] for row in np.setdiff1d(np.arange(len(keys)), rows) if keys[row]]
+    if unused:
+        notes.append(
+            f"{file} lacks {plural(len(unused), 'sample')} of {sheet.file}: {listed(unused)}."
+        )
+    return Match(sheet, rows, column, place, notes)

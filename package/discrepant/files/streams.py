@@ -1,0 +1,81 @@
+"""Opening a user's file as text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TextIO
+
+from ..inputs import InputError, listed
+from .atomic import FilePath, protect
+
+STANDARD_INPUT = "-"
+
+
+def _open_zip(path: str) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not (n.endswith("/") or "__MACOSX" in n)]
+        if len(names) != 1:
+            raise InputError(f"{path} holds {len(names)} files. Unpack it, and name the table.")
+        return archive.open(names[0])
+
+
+DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
+    ".gz": gzip.open,
+    ".bgz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+DAMAGE = EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error
+
+
+def input_path(path: FilePath) -> str:
+    """Check the path of a file to read, and keep results from replacing that file."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
+    path = os.path.expanduser(path)
+    if path != STANDARD_INPUT:
+        os.stat(path)
+        protect(path)
+    return path
+
+
+def display_name(path: str) -> str:
+    """What messages call the file."""
+    return "standard input" if path == STANDARD_INPUT else path
+
+
+@contextmanager
+def open_text(path: str, encoding: str | None) -> Iterator[TextIO]:
+    """Open a file or standard input, decompressing it if its extension says so."""
+    name = display_name(path)
+    try:
+        with ExitStack() as stack:
+            if path == STANDARD_INPUT:
+                binary = sys.stdin.buffer
+            else:
+                opener = DECOMPRESSORS.get(Path(path).suffix.lower(), partial(open, mode="rb"))
+                binary = stack.enter_context(opener(path))
+            try:
+                text = io.TextIOWrapper(binary, encoding or "utf-8-sig")
+            except LookupError:
+                raise InputError(f"`encoding=` {listed([encoding])} is not known.") from None
+            stack.callback(text.detach)
+            yield text
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding: "
+            'Excel writes `encoding="cp1252"` or `encoding="utf-16"`. A workbook, Parquet or '
+            "compressed file needs its usual extension."
+        ) from None
+    except DAMAGE as error:
+        raise InputError(f"{name} is damaged or cut short ({error}). Copy it again.") from None
