@@ -21,6 +21,7 @@ from .vectorised import Floats, vectorise
 
 PROBES = 0.73 * 10.0 ** np.array([-30, -20, *range(-16, 9)])
 LAST_SMALL_PROBE = 17
+TOWARDS_ZERO = (2.0**-60, 2.0**-130, 2.0**-200, 2.0**-270)
 RELATIVE_ERROR = 1e-12
 ROUNDING = 4e-15
 DEGREE = 20
@@ -51,13 +52,17 @@ class Curve:
     @cached_property
     def at_zero(self) -> float:
         """The limit as x falls to 0, which may be infinite, or NaN if none was found."""
-        near, nearer = (self.precisely(x) for x in (2.0**-130, 2.0**-260))
+        values = [self.precisely(x) for x in TOWARDS_ZERO]
+        near, nearer = values[-2:]
         if math.isclose(near, nearer, rel_tol=1e-15):
             return nearer
         if abs(nearer) < 1e-9 * abs(near):
             return 0.0
         if abs(nearer) > 1e9 * abs(near):
             return math.copysign(math.inf, nearer)
+        first, second = _extrapolate(*values[:3]), _extrapolate(*values[1:])
+        if math.isclose(first, second, rel_tol=RELATIVE_ERROR):
+            return second
         return attempt(1, lambda: float(sympy.limit(self.expression, X, 0)), math.nan)
 
     def precisely(self, x: float) -> float:
@@ -121,6 +126,11 @@ class Curve:
                     "Use another formula, or a `bandwidth=` that keeps x = distance²/γ from there."
                 )
         return values[position]
+
+
+def _extrapolate(a: float, b: float, c: float) -> float:
+    """Aitken's limit of a sequence whose steps shrink geometrically, or NaN if they do not."""
+    return c - (c - b) * (c - b) / (c - 2 * b + a) if abs(c - b) < abs(b - a) / 2 else math.nan
 
 
 def _may_cancel(part: sympy.Expr) -> bool:

@@ -120,7 +120,7 @@ class Kernel:
         """A derivative of f at each x ≥ 0. At 0 it is the limit, which may be infinite."""
         return self._evaluate(check_order(order, "order", 0), x)
 
-    def with_parameters(self, **parameters: float | None) -> Kernel:
+    def with_parameters(self, /, **parameters: float | None) -> Kernel:
         """The same formula with some values changed. None frees a parameter."""
         changes = {_spelling(key): value for key, value in parameters.items()}
         return Kernel(self.name, **(self._arguments() | changes))

@@ -12,6 +12,7 @@ AGREEMENT = 2.0**-60
 DOUBLINGS = 5
 # Reducing a larger argument of exp or sin would take mpmath as many digits as the argument has.
 MAX_ARGUMENT = 1e300
+TAKE_ANY_SIZE = {"log", "atan", "asinh", "Abs", "Max", "Min", "sign", "Heaviside", "DiracDelta"}
 BESSEL_SERIES_UP_TO = 100
 
 _local = threading.local()
@@ -67,9 +68,11 @@ def _apply(node: sympy.Expr, arguments: list[Any]) -> Any:
         return mp.fsum(arguments)
     if node.is_Mul:
         return mp.fprod(arguments)
-    if abs(arguments[-1]) > MAX_ARGUMENT:
-        raise OverflowError
     name = "power" if node.is_Pow else type(node).__name__
+    if abs(arguments[-1]) > MAX_ARGUMENT and name not in TAKE_ANY_SIZE:
+        if name == "exp" and arguments[0] < 0:
+            return mp.zero
+        raise OverflowError
     others: dict[str, Any] = {
         "Abs": abs,
         "besselk": _besselk,

@@ -8,14 +8,16 @@ import numpy as np
 import sympy
 
 from .curve import Curve
-from .domain import find_root
+from .domain import GRID, find_root
 from .formula import differentiate
 from .kernel import Kernel
 from .limits import attempt
 from .parser import X
+from .precise import precise_value
 
 SECONDS = 3.0
 ORDERS = {1: "g′", 2: "g″", 3: "g‴"}
+PIECEWISE = (sympy.Max, sympy.Min, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.DiracDelta)
 CONSEQUENCE = "The theory's guarantees do not cover this kernel; permutation tests stay valid."
 
 
@@ -29,14 +31,20 @@ class Smoothness:
 
 def decide_smoothness(kernel: Kernel) -> Smoothness:
     """Look at each derivative at 0, at infinity and at any corner in between."""
-    gave_up = Smoothness(status="undecided", reason="The limits of its derivatives were not found.")
-    return attempt(SECONDS, lambda: _decide(kernel), gave_up)
+    return attempt(SECONDS, lambda: _decide(kernel), _undecided(kernel))
+
+
+def _undecided(kernel: Kernel) -> Smoothness:
+    reason = "Not every derivative of g(r) = f(r²) could be bounded."
+    if kernel.free_parameters:
+        reason += " It may depend on the parameters: give them values."
+    return Smoothness(status="undecided", reason=reason)
 
 
 def _decide(kernel: Kernel) -> Smoothness:
     derivative = kernel.expression.xreplace({X: X**2})
     corners = _corners(derivative)
-    unknown = [] if corners is not None else ["between 0 and ∞"]
+    is_settled = corners is not None
     for name in ORDERS.values():
         derivative = differentiate(derivative)
         findings = {
@@ -48,13 +56,11 @@ def _decide(kernel: Kernel) -> Smoothness:
             if is_sound is False:
                 reason = f"With g(r) = f(r²), {name} {fault}. {CONSEQUENCE}"
                 return Smoothness(status="fails", reason=reason)
-        unknown += [fault for fault, is_sound in findings.items() if is_sound is None]
-    if unknown:
-        reason = "Not every derivative of g(r) = f(r²) could be bounded."
-        advice = " It may depend on the parameters: give them values." * bool(
-            kernel.free_parameters
-        )
-        return Smoothness(status="undecided", reason=reason + advice)
+        is_settled &= None not in findings.values()
+        if kernel.free_parameters and not is_settled:
+            break
+    if not is_settled:
+        return _undecided(kernel)
     return Smoothness(status="holds", reason="g(r) = f(r²) has three bounded derivatives on r ≥ 0.")
 
 
@@ -90,10 +96,23 @@ def _is_bounded_at_zero(derivative: sympy.Expr) -> bool | None:
 
 
 def _is_bounded_at_infinity(derivative: sympy.Expr) -> bool | None:
+    if derivative.free_symbols == {X}:
+        derivative = derivative.replace(lambda part: isinstance(part, PIECEWISE), _last_piece)
     terms = sympy.Add.make_args(derivative)
     if all(_has_finite_limit(_envelope(term), sympy.oo) for term in terms):
         return True
     return _has_finite_limit(derivative, sympy.oo)
+
+
+def _last_piece(call: sympy.Expr) -> sympy.Expr:
+    """What a piecewise function equals beyond its last corner."""
+    values = [precise_value(part, {X: GRID[-1]}) for part in call.args]
+    if isinstance(call, sympy.Max | sympy.Min):
+        pick = max if isinstance(call, sympy.Max) else min
+        return call.args[values.index(pick(values))]
+    if isinstance(call, sympy.Abs):
+        return call.args[0] * sympy.sign(values[0])
+    return call.func(sympy.sign(values[0]))
 
 
 def _envelope(term: sympy.Expr) -> sympy.Expr:
@@ -108,7 +127,7 @@ def _envelope(term: sympy.Expr) -> sympy.Expr:
             bounds.append(factor)
         elif grows and isinstance(base, sympy.besselk):
             bounds.append(sympy.exp(-exponent * base.args[1]))
-        elif not (grows or isinstance(base, sympy.sin | sympy.cos | sympy.Heaviside | sympy.sign)):
+        elif not (grows or isinstance(base, sympy.sin | sympy.cos)):
             bounds.append(factor)
     return sympy.Mul(*bounds)
 
