@@ -10,10 +10,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import discrepant
 from discrepant.execution import map_tiles, resume
 
 ROOT = Path(__file__).parents[2]
 DATA = np.random.default_rng(0).normal(size=(12, 5))
+SCREENS = {
+    "marginal": ("screen_marginal", 5000, {}),
+    "permuted": ("screen_marginal", 150, {"strata": np.arange(60) // 20}),
+}
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or limits")
 
@@ -81,3 +86,14 @@ def run_script(source, *arguments, **environment):
         text=True,
         timeout=120,
     )
+
+
+def run_screen(screen, **options):
+    """A real screen of enough features for several tiles, with ties, gaps and signals."""
+    function, n_features, settings = SCREENS[screen]
+    data, groups = np.random.default_rng(5).normal(size=(60, n_features)), np.arange(60) % 2
+    data[:, 0] += 4 * groups
+    data[:, 2] = np.where(groups, data[:, 1], -data[:, 1])
+    data[:, 3::7] = data[:, 3::7].round()
+    data[:3, 4] = np.nan
+    return getattr(discrepant, function)(data, groups, **{"rng": 3} | settings | options)
