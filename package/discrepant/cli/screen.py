@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from .options import cluster_options, connected, examples, fdr_option, threshold_option
+from .options import (
+    cluster_options,
+    connected,
+    examples,
+    fdr_option,
+    resamples_option,
+    threshold_option,
+)
 from .output import Output, output_options
 from .source import Source, data_options
 
@@ -25,6 +32,8 @@ from .source import Source, data_options
     "--quantile", type=float, metavar="Q", help="Select above this null quantile instead."
 )
 @threshold_option
+@click.option("--method", metavar="NAME", help="How to find the p-values.  [default: auto]")
+@resamples_option
 @cluster_options
 @output_options
 @data_options

@@ -54,7 +54,7 @@ def chosen_groups(
         others += ["no label"] * bool(labels.isna().any())
         if others:
             notes.append(f"Left out {plural((~is_chosen).sum(), 'sample')}: {listed(others)}.")
-        labels = labels.where(is_chosen).astype(pd.CategoricalDtype(levels))
+        labels = labels.astype(object).where(is_chosen).astype(pd.CategoricalDtype(levels))
     return cells.assign(**{design.groups: labels.array})[is_chosen], is_chosen
 
 
@@ -89,6 +89,9 @@ def _labels(cells: pd.Series, design: Design, notes: list[str]) -> pd.Series:
                 f"Merged spellings in {listed([cells.name])}: {'; '.join(merged[:10])}. "
                 "`merge_labels=False` keeps them apart."
             )
+            # Which spelling was commonest should not decide which group comes first.
+            order = sorted(labels.dropna().unique(), key=str.casefold)
+            labels = labels.astype(pd.CategoricalDtype(order))
     return labels
 
 
