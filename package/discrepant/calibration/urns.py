@@ -46,7 +46,7 @@ def hypergeometric_tail(
         count += 1
 
 
-@compiled
+@compiled(_nrt=False)
 def saddlepoint_tail(scores: Floats, counts: Floats, members: int, target: float) -> float:
     """The chance that a group's scores sum to ``target`` or more, by Skovgaard's formula.
 

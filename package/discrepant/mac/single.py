@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from ..execution.jit import compiled
 from ..inputs import Floats, Labels
-from .search import Walk, best_ball, centre_and_edge
+from .search import best_ball, centre_and_edge
 from .ties import Counts, Indices, SortedFeatures, count_below, sort_features
+from .walk import Walk
 
 
 class Cases(NamedTuple):
@@ -57,12 +58,12 @@ class Ball(NamedTuple):
 def mac_contrasts(features: SortedFeatures, cases: Cases, group: int) -> Contrasts:
     """MAC₁ of one group against the rest, for each case."""
     found = Contrasts.empty(len(cases.features))
-    below, walk, block_at = (np.empty(features.cuts.shape[1], t) for t in ("i4", "i2", np.intp))
-    _search_cases(features, cases, group, found, below, walk, block_at)
+    rows = features.order.shape[1]
+    _search_cases(features, cases, group, found, np.empty(rows + 1, np.int32), Walk.for_rows(rows))
     return found
 
 
-@compiled
+@compiled(_nrt=False)
 def _search_cases(
     features: SortedFeatures,
     cases: Cases,
@@ -70,18 +71,17 @@ def _search_cases(
     found: Contrasts,
     scratch: Counts,
     walk: Walk,
-    block_at: Indices,
 ) -> None:
     for case, feature in enumerate(cases.features):
         blocks = features.n_blocks[feature]
         cuts, below = features.cuts[feature, : blocks + 1], scratch[: blocks + 1]
         labels = cases.labelings[cases.picks[case]]
         count_below(features.order[feature], cuts, labels, group, scratch)
-        best = best_ball(features.levels[feature, :blocks], cuts, below, walk, block_at)
+        best = best_ball(features.levels[feature, :blocks], cuts, below, walk)
         record(found, case, cuts, below, best)
 
 
-@compiled
+@compiled(_nrt=False)
 def record(
     found: Contrasts, case: int, cuts: Counts, below: Counts, best: tuple[float, int, int]
 ) -> None:

@@ -12,6 +12,8 @@ from .rounding import reach
 Counts = NDArray[np.int32]
 Indices = NDArray[np.intp]
 
+UNSORTED = -1
+
 
 class SortedFeatures(NamedTuple):
     """One row for each feature. Missing values sort last and belong to no block.
@@ -38,37 +40,77 @@ def sort_features(values: Floats) -> SortedFeatures:
     >>> found.n_blocks.tolist(), found.cuts[0, :3].tolist()
     ([2], [0, 1, 3])
     """
-    # This copy turns NaN into infinity, since NaN takes NumPy off its vectorised sort.
-    levels = np.fmin(values, np.inf, order="C")
-    order = levels.argsort(axis=1)
-    cuts = np.empty((len(levels), levels.shape[1] + 1), dtype=np.int32)
-    n_blocks = np.empty(len(levels), dtype=np.int32)
-    _cut_into_blocks(order, cuts, levels, n_blocks, np.empty(levels.shape[1]))
-    return SortedFeatures(order, cuts, levels, n_blocks)
+    levels = np.fmin(values, np.inf, order="C")  # A copy, with infinity for NaN.
+    count, rows = levels.shape
+    order, cuts = np.empty((count, rows), dtype=np.intp), np.empty((count, rows + 1), np.int32)
+    features = SortedFeatures(order, cuts, levels, np.full(count, UNSORTED, dtype=np.int32))
+    # Sorting keys that end in their row's number is three times as fast as argsort.
+    row_bits = 2 ** rows.bit_length() - 1
+    _pack_keys(levels.view(np.int64), row_bits, order)
+    order.sort(axis=1)
+    _cut_into_blocks(features, row_bits, np.empty(rows))
+    # The keys lost their last bits, which may have been all that set two values apart.
+    unsorted = np.flatnonzero(features.n_blocks == UNSORTED)
+    if len(unsorted):
+        order[unsorted] = levels[unsorted].argsort(axis=1)
+        _cut_into_blocks(features, row_bits, np.empty(rows))
+    return features
 
 
-@compiled
-def _cut_into_blocks(
-    order: Indices, cuts: Counts, levels: Floats, n_blocks: Counts, ranked: Floats
-) -> None:
-    for feature in range(len(order)):
-        size = order.shape[1]
+# These loops allocate nothing, so `_nrt=False` spares them numba's reference counting.
+@compiled(_nrt=False)
+def _pack_keys(bits: NDArray[np.int64], row_bits: int, keys: Indices) -> None:
+    for feature in range(len(bits)):
+        for row in range(bits.shape[1]):
+            # Flipping a negative float's other bits makes integer order agree with its own.
+            flip = (bits[feature, row] >> 63) & (2**63 - 1)
+            keys[feature, row] = (bits[feature, row] ^ flip) & ~row_bits | row
+
+
+@compiled(_nrt=False)
+def _cut_into_blocks(features: SortedFeatures, row_bits: int, ranked: Floats) -> None:
+    """Finish each unsorted feature whose order is right."""
+    for feature in range(len(features.order)):
+        if features.n_blocks[feature] != UNSORTED:
+            continue
+        order, levels, size = features.order[feature], features.levels[feature], len(ranked)
         for i in range(size):
-            ranked[i] = levels[feature, np.uintp(order[feature, i])]
+            order[i] &= row_bits
+        for i in range(size):
+            ranked[i] = levels[np.uintp(order[i])]
+        falls = ties = 0
+        for i in range(size - 1):
+            falls += ranked[i + 1] < ranked[i]
+            ties += _is_tie(ranked[i], ranked[i + 1])
         while size and ranked[size - 1] == np.inf:
             size -= 1
-        blocks, previous = 0, -np.inf
-        for i in range(size):
+        if not falls:
+            features.n_blocks[feature] = _cut(ranked[:size], ties, features.cuts[feature], levels)
+
+
+@compiled(inline="always")
+def _is_tie(lower: float, upper: float) -> bool:
+    return upper - lower <= reach(upper, 0.0)
+
+
+@compiled(inline="always")
+def _cut(ranked: Floats, ties: int, cuts: Counts, levels: Floats) -> int:
+    blocks, previous = 0, -np.inf
+    if ties:
+        for i in range(len(ranked)):
             # Written at every row and kept at a block's first, which spares a branch.
-            cuts[feature, np.uintp(blocks)] = i
-            levels[feature, np.uintp(blocks)] = ranked[i]
-            blocks += ranked[i] - previous > reach(ranked[i], 0.0)
+            cuts[np.uintp(blocks)], levels[np.uintp(blocks)] = i, ranked[i]
+            blocks += not _is_tie(previous, ranked[i])
             previous = ranked[i]
-        cuts[feature, blocks] = size
-        n_blocks[feature] = blocks
+    else:
+        blocks = len(ranked)
+        for i in range(blocks):
+            cuts[i], levels[i] = i, ranked[i]
+    cuts[blocks] = len(ranked)
+    return blocks
 
 
-@compiled
+@compiled(_nrt=False)
 def count_below(order: Indices, cuts: Counts, labels: Labels, group: int, below: Counts) -> None:
     """Set ``below[k]`` to the number of one group's rows in the blocks before block ``k``."""
     size, total = cuts[-1], 0

@@ -30,13 +30,13 @@ def arc_table(rows: int) -> Floats:
     return np.empty((max(rows, LISTED_BLOCKS**2) + 1, 5))
 
 
-@compiled
+@compiled(_nrt=False)
 def tally_arcs(cuts: Counts, members: int, ends_only: bool, arcs: Floats, work: Floats) -> int:
     """Fill the table, with only the arcs that start at an end if so asked. Returns its length."""
     blocks, size = len(cuts) - 1, cuts[-1]
     if blocks <= LISTED_BLOCKS:
         return _list_arcs(cuts, ends_only, arcs)
-    steps = arcs.reshape(-1)
+    steps = arcs[:, STEP]
     for k in range(1, blocks):
         steps[k] = _step(cuts, k)
     for rows in range(size + 1):
@@ -54,7 +54,7 @@ def _step(cuts: Counts, k: int) -> float:
     return math.sqrt((cuts[k + 1] - cuts[k]) * (cuts[k] - cuts[k - 1]))
 
 
-@compiled
+@compiled(_nrt=False)
 def _list_arcs(cuts: Counts, ends_only: bool, arcs: Floats) -> int:
     blocks, count = len(cuts) - 1, 0
     for start in range(1 if ends_only else blocks):
@@ -71,7 +71,7 @@ def _list_arcs(cuts: Counts, ends_only: bool, arcs: Floats) -> int:
     return count
 
 
-@compiled
+@compiled(_nrt=False)
 def _count_inner(cuts: Counts, steps: Floats, work: Floats) -> None:
     """Count short inner intervals one by one, and long ones from a few evenly spread cuts."""
     blocks, size = len(cuts) - 1, cuts[-1]
@@ -97,7 +97,7 @@ def _count_inner(cuts: Counts, steps: Floats, work: Floats) -> None:
                 work[rows, STEP] += weight * steps[start] * steps[stop]
 
 
-@compiled
+@compiled(_nrt=False)
 def _into_bands(size: int, members: int, work: Floats, arcs: Floats) -> int:
     """Add the complements, and merge like sizes."""
     count, first = 0, 1

@@ -46,7 +46,7 @@ def kolmogorov_contrasts(features: SortedFeatures, cases: Cases, group: int) -> 
     return found
 
 
-@compiled
+@compiled(_nrt=False)
 def _largest_gaps(
     features: SortedFeatures, cases: Cases, group: int, found: Contrasts, scratch: Counts
 ) -> None:

@@ -34,7 +34,7 @@ def interval_tails(
     return tails
 
 
-@compiled
+@compiled(_nrt=False)
 def _each_tail(
     features: SortedFeatures,
     which: Indices,

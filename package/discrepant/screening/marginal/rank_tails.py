@@ -22,7 +22,7 @@ def rank_tails(features: SortedFeatures, which: Indices, found: Contrasts) -> Fl
     return tails
 
 
-@compiled
+@compiled(_nrt=False)
 def _each_tail(
     features: SortedFeatures,
     which: Indices,
@@ -60,7 +60,7 @@ def _each_tail(
             tails[case] = tail + _upper_tail(cuts, rest, excess, corrected, scores, counts)
 
 
-@compiled
+@compiled(_nrt=False)
 def _bin_ranks(cuts: Counts, spread: float, scores: Floats, counts: Floats) -> None:
     """The standardised midranks, averaged within a few bins."""
     size = cuts[-1]
@@ -75,7 +75,7 @@ def _bin_ranks(cuts: Counts, spread: float, scores: Floats, counts: Floats) -> N
         scores[i] /= max(counts[i], 1.0) * spread
 
 
-@compiled
+@compiled(_nrt=False)
 def _upper_tail(
     cuts: Counts, members: int, excess: float, corrected: float, scores: Floats, counts: Floats
 ) -> float:
