@@ -1,0 +1,35 @@
+"""Labelings as contrasts, so that one matrix product compares the groups under all of them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs import Design, Floats, Labels
+
+
+def contrasts(design: Design, labels: Labels) -> NDArray[np.float32]:
+    """Weights for the rows, as (labelings, groups − 1, rows), with a length near 1.
+
+    They sum to zero in each stratum. A cluster counts as much as one row, whatever its size.
+    Without strata or clusters, the squared products with a feature add up to its sum of squares
+    between the groups.
+    """
+    units = design.units
+    codes = _helmert(np.bincount(design.labels[units]))
+    weights = np.empty((len(labels), len(codes), labels.shape[1]), dtype=np.float32)
+    for index, code in enumerate(codes):
+        weights[:, index] = code.astype(np.float32)[labels]
+        if design.strata is not None:
+            strata = design.strata[units]
+            means = np.bincount(strata, code[design.labels[units]]) / np.bincount(strata)
+            weights[:, index] -= means.astype(np.float32)[design.strata]
+    if design.clusters is not None:
+        weights /= np.bincount(design.clusters).astype(np.float32)[design.clusters]
+    return weights
+
+
+def _helmert(sizes: NDArray[np.intp]) -> Floats:
+    """Each group against those before it: a value for each group, orthonormal over the units."""
+    before = np.cumsum(sizes)[:-1]
+    codes = np.eye(len(sizes))[1:] / sizes[1:, None]
+    codes -= np.tri(len(before), len(sizes)) / before[:, None]
+    return codes / np.sqrt(1 / before + 1 / sizes[1:])[:, None]

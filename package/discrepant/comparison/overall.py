@@ -1,0 +1,158 @@
+"""The overall test: many statistics over shared permutations, combined into one p-value."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..calibration import Null, permutation_null
+from ..calibration.combination import combined_evidence
+from ..calibration.contrasts import contrasts
+from ..execution import TileResult, map_tiles
+from ..inputs import Design, Floats, Labels
+from ..twosample.distances import GivenDistances, median_bandwidth
+from .part import Part
+from .scores import Singles, feature_tiles, polynomial_scores, standardised
+from .spikes import without_spikes
+
+# Each statistic's share of the level. The dense location statistics nearly coincide under a
+# plain shift, so together they keep most of the power of a single kernel test.
+FEATURE_WEIGHTS = np.array(
+    [  # location, scale, skewness, tails
+        [0.300, 0.025, 0.010, 0.010],  # dense: many features, in any directions
+        [0.090, 0.015, 0.005, 0.005],  # sparse: the one feature that differs most
+        [0.020, 0.060, 0.015, 0.015],  # common: many features, in one direction
+    ]
+)
+# Gaussian, linear without spikes, squared, squared without spikes.
+KERNEL_WEIGHTS = np.array([0.25, 0.10, 0.04, 0.04])
+WEIGHTS = np.concatenate([FEATURE_WEIGHTS.ravel(), KERNEL_WEIGHTS])
+
+# The kernels cost time with the square of the rows, so beyond this many they use a sample.
+MOST_KERNEL_ROWS = 2560
+CONTRASTS_AT_ONCE = 2**25
+MOST_LABELINGS_AT_ONCE = 2**12
+ROUNDING = 1e-9
+
+
+def overall_null(part: Part, n_resamples: int, seed: int) -> Null:
+    """The combined statistic under the observed labels and under permuted ones."""
+    design = part.design
+    rows = np.sort(np.random.default_rng(seed).permutation(part.n_rows)[:MOST_KERNEL_ROWS])
+    kernels = [_hollow(kernel, design, rows) for kernel in _kernels(part, rows)]
+    per_labeling = part.n_rows * (len(design.groups) - 1)
+    block = min(max(CONTRASTS_AT_ONCE // per_labeling, 1), MOST_LABELINGS_AT_ONCE)
+    statistics = partial(_statistics, part, kernels, rows)
+    null = permutation_null(statistics, design, n_resamples, seed, block=block)
+    # An enumeration already holds the observed labeling, and it must not count twice.
+    values = null.values if null.exact else np.vstack([null.observed, null.values])
+    own = np.abs(values - null.observed).max(axis=1).argmin()
+    evidence = combined_evidence(values, WEIGHTS)
+    return Null(evidence[own], evidence if null.exact else evidence[1:], null.exact, ROUNDING)
+
+
+def _statistics(
+    part: Part, kernels: list[Singles], rows: NDArray[np.intp], labels: Labels
+) -> Floats:
+    """Every statistic, in the order of `WEIGHTS`, for each labeling."""
+    weights = contrasts(part.design, labels)
+    columns = list(_feature_statistics(part, weights))
+    sampled = weights if len(rows) == part.n_rows else weights.take(rows, axis=2)
+    flat = sampled.reshape(-1, len(rows))
+    for kernel in kernels:
+        columns.append(np.vecdot(flat @ kernel, flat).reshape(len(labels), -1).sum(axis=1))
+    return np.column_stack(columns)
+
+
+def _feature_statistics(part: Part, weights: Singles) -> Floats:
+    tiles = feature_tiles(part.n_features, max(part.n_rows, weights[..., 0].size))
+    dense, sparse = np.zeros((2, 4, len(weights)))
+    squares, sums = np.zeros((2, 4, part.n_rows))
+    n_varying = 0
+    for tile in map_tiles(_score_tile, (part, weights), tiles, label="Comparing"):
+        dense += tile["dense"]
+        np.maximum(sparse, tile["sparse"], out=sparse)
+        squares += tile["squares"]
+        sums += tile["sums"]
+        n_varying += int(tile["n_varying"])
+    # A row's product with itself says nothing of the groups' means, only of their spreads.
+    dense -= squares.astype(np.float32) @ np.einsum("lcr,lcr->rl", weights, weights)
+    common = np.square(weights @ sums.T.astype(np.float32)).sum(axis=1).T
+    n_varying = max(n_varying, 1)
+    return np.concatenate([dense / np.sqrt(n_varying), sparse, common / n_varying])
+
+
+def between_groups(scores: Singles, weights: Singles) -> Singles:
+    """The sums of squares between the groups, as (score, features, labelings)."""
+    flat = scores.reshape(-1, scores.shape[-1])
+    total = flat @ weights[:, 0].T
+    np.square(total, out=total)
+    for contrast in range(1, weights.shape[1]):
+        total += np.square(flat @ weights[:, contrast].T)
+    return total.reshape(*scores.shape[:-1], -1)
+
+
+def _score_tile(shared: tuple[Part, Singles], columns: slice) -> TileResult:
+    part, weights = shared
+    scores = polynomial_scores(standardised(part.block(columns), part.design), part.design)
+    between = between_groups(scores, weights)
+    return {
+        "dense": between.sum(axis=1),
+        "sparse": between.max(axis=1),
+        "squares": np.einsum("sfr,sfr->sr", scores, scores),
+        "sums": scores.sum(axis=1),
+        "n_varying": scores[0].any(axis=1).sum(),
+    }
+
+
+def _gram_tile(shared: tuple[Part, NDArray[np.intp]], columns: slice) -> TileResult:
+    part, rows = shared
+    values = standardised(part.block(columns), part.design)
+    if len(rows) < part.n_rows:
+        values = values.take(rows, axis=1)
+    return {"gram": values.T @ values, "n_varying": np.array(values.any(axis=1).sum())}
+
+
+def _kernels(part: Part, rows: NDArray[np.intp]) -> Iterator[Floats]:
+    """The kernel matrices of the standardised rows, in the order of `KERNEL_WEIGHTS`."""
+    gram, n_varying = np.zeros((len(rows), len(rows))), 0
+    tiles = feature_tiles(part.n_features, part.n_rows)
+    for tile in map_tiles(_gram_tile, (part, rows), tiles, label="Measuring distances"):
+        gram += tile["gram"]
+        n_varying += int(tile["n_varying"])
+    yield _gaussian(gram)
+    rest = without_spikes(gram, n_varying)
+    yield rest
+    yield _squared_cosines(gram)
+    yield _squared_cosines(rest)
+
+
+def _gaussian(gram: Floats) -> Floats:
+    norms = gram.diagonal()
+    squared = norms[:, None] + norms - 2 * gram
+    squared[squared < ROUNDING * norms.max()] = 0.0
+    squared /= -median_bandwidth(GivenDistances(squared))
+    return np.exp(squared, out=squared)
+
+
+def _squared_cosines(gram: Floats) -> Floats:
+    """A kernel whose means differ as the correlation matrices do, and which no row dominates."""
+    norms = gram.diagonal()
+    inverse = 1 / np.where(norms > ROUNDING, norms, np.inf)
+    return np.square(gram) * inverse * inverse[:, None]
+
+
+def _hollow(kernel: Floats, design: Design, rows: NDArray[np.intp]) -> Singles:
+    """A kernel U-centred and of unit size, with zeros for the pairs of rows within a unit."""
+    size = len(kernel)
+    sums = kernel.sum(axis=1) - kernel.diagonal()
+    effects = (sums - sums.sum() / (2 * (size - 1))) / (size - 2)
+    centred = kernel - effects
+    centred -= effects[:, None]
+    np.fill_diagonal(centred, 0.0)
+    if design.clusters is not None:
+        centred[design.clusters[rows, None] == design.clusters[rows]] = 0.0
+    spread = np.linalg.norm(centred) / size
+    centred /= spread if spread > ROUNDING else np.inf
+    return centred.astype(np.float32)

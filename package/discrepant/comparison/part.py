@@ -1,0 +1,36 @@
+"""The rows that one comparison uses: all of a study's, or those of two of its groups."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs import Design, Floats, Study
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some rows of a study and their design, read a few features at a time and never copied."""
+
+    study: Study
+    design: Design
+    rows: NDArray[np.intp] | None = None
+
+    @property
+    def n_features(self) -> int:
+        """The number of features."""
+        return len(self.study.features)
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return len(self.design.labels)
+
+    def block(self, columns: slice | NDArray[np.intp]) -> Floats:
+        """Some features as (features, rows). It may be a read-only view."""
+        values = self.study.block(columns)
+        return values if self.rows is None else values.take(self.rows, axis=1)
+
+    def unadjusted(self) -> "Part":
+        """The same rows as they were measured, with no correction for covariates."""
+        return replace(self, study=replace(self.study, adjust=None))

@@ -1,0 +1,221 @@
+"""`compare`: the overall test, the kinds of difference, and follow-ups for pairs of groups."""
+
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ..calibration import adjust_for_covariates, least_pvalue, pairwise_followups
+from ..execution import require_memory
+from ..inputs import (
+    Study,
+    check_choice,
+    check_count,
+    check_flag,
+    check_number,
+    pool,
+    seed_from,
+)
+from .kinds import KINDS, Assessment, assess_kinds
+from .overall import MOST_KERNEL_ROWS, WEIGHTS, overall_null
+from .part import Part
+from .result import Comparison, leading
+
+MAX_RESAMPLES = 10**7
+LEAST_FLIPS = 999
+MOST_FLIPS = 2**15 - 1
+FLIPS_PAST_THE_LEVEL = 10
+NAMED_FEATURES = 5
+# Working copies of one feature, its cuts and its labelings, in bytes a row.
+BYTES_A_ROW = 1000
+MEASURES = {
+    "location": "root mean square difference in means, in standard deviations",
+    "scale": "typical ratio of the larger standard deviation to the smaller",
+    "dependence": "root mean square difference in rank correlation",
+    "shape": "root mean square difference in L-skewness and L-kurtosis",
+}
+
+
+def compare(
+    data: Any,
+    groups: Any,
+    *,
+    strata: Any = None,
+    clusters: Any = None,
+    covariates: Any = None,
+    kinds: bool = True,
+    alpha: float = 0.05,
+    n_resamples: int = 999,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    rng: Any = None,
+) -> Comparison:
+    """Test whether groups differ, and say whether in location, scale, dependence or shape.
+
+    Parameters
+    ----------
+    data
+        (rows, features): an array, a data frame, a sparse matrix or AnnData. Units do not
+        matter, since each feature is standardised.
+    groups
+        A label for each row, or the name of a column of ``data``.
+    strata
+        Batches, sites or matched pairs. Rows are compared only within a stratum.
+    clusters
+        The subject of each row, where a subject gives several.
+    covariates
+        Continuous variables to allow for, such as age. The p-values are then approximate.
+    kinds
+        If false, compute only the overall p-value.
+    alpha
+        The level at which the result says that groups differ. It names a kind at half of this.
+    n_resamples
+        The number of permutations for the overall p-value. If there are no more labelings than
+        this, all are used.
+    nan_policy
+        Whether missing and infinite values are an error, or their rows are left out.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    Comparison
+        ``pvalue`` is the overall p-value, and ``components`` has a row for each kind.
+
+    Notes
+    -----
+    With many features, one kernel sees little but the means and the total variance. Here 16
+    statistics, each suited to one kind of difference, share their permutations. Their combination
+    is ranked among the same permutations, so the overall p-value is exact.
+
+    Those statistics respond to each other's kinds, so they cannot say what differs. For that the
+    groups are cut into pairs of small blocks, and each block is summarised in a way that ignores
+    the other kinds. These p-values are approximate, and need 7 rows a group for location, 14 for
+    scale and dependence, and 28 for shape.
+
+    References
+    ----------
+    Yan and Zhang (2023). Kernel two-sample tests in high dimensions: interplay between moment
+    discrepancy and dimension-and-sample orders. Biometrika 110(2).
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(1)
+    >>> data = rng.normal(size=(120, 200))
+    >>> data[60:] *= 1.3
+    >>> result = compare(data, ["control"] * 60 + ["case"] * 60, rng=1)
+    >>> result.pvalue
+    0.001
+    >>> result.components.query("differs").index.tolist()
+    ['scale']
+    """
+    kinds = check_flag("kinds", kinds)
+    alpha = check_number("alpha", alpha, below=1)
+    n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    seed = seed_from(rng)
+    design = {"strata": strata, "clusters": clusters, "covariates": covariates}
+    study = adjust_for_covariates(pool([data], groups, nan_policy=nan_policy, **design))
+    require_memory(
+        BYTES_A_ROW * len(study.rows) + 40 * len(WEIGHTS) * n_resamples,
+        f"Comparing {len(study.rows):,} rows with {n_resamples:,} permutations",
+        "Lower `n_resamples=`, or use a random sample of the rows.",
+    )
+    null = overall_null(Part(study, study.design), n_resamples, seed)
+    pairwise = pairwise_followups(
+        study.design,
+        lambda rows, pair: {
+            "pvalue": overall_null(Part(study, pair, rows), n_resamples, seed).pvalue
+        },
+    )
+    components = contributions = None
+    if kinds:
+        by_pair = _assess_pairs(study, alpha / 2, seed)
+        level = alpha / 2 / len(by_pair) if null.pvalue <= alpha else 0.0
+        components, contributions = _tables(by_pair, level, study.features)
+        if pairwise is not None:
+            named = [", ".join(k for k in KINDS if pair[k].pvalue <= level) for pair in by_pair]
+            pairwise = pairwise.assign(differs_in=named)
+    return Comparison(
+        pvalue=null.pvalue,
+        statistic=float(null.observed),
+        calibration=null.description,
+        alpha=alpha,
+        group_sizes=study.design.group_sizes,
+        n_features=len(study.features),
+        components=components,
+        contributions=contributions,
+        pairwise=pairwise,
+        null_values=null.values,
+        notes=(*study.notes, *_limits(study, alpha, n_resamples)),
+        settings={
+            "kinds": kinds,
+            "alpha": alpha,
+            "n_resamples": n_resamples,
+            "nan_policy": nan_policy,
+        },
+        seed=seed,
+    )
+
+
+def _assess_pairs(study: Study, level: float, seed: int) -> list[dict[str, Assessment]]:
+    """The kinds in each pair of groups, which share the level equally."""
+    design = study.design
+    pairs = list(combinations(range(len(design.groups)), 2))
+    level /= len(pairs)
+    n_flips = int(np.clip(FLIPS_PAST_THE_LEVEL / level, LEAST_FLIPS, MOST_FLIPS))
+    rows = (np.flatnonzero(np.isin(design.labels, pair)) for pair in pairs)
+    parts = (Part(study, design.subset(r), r if len(pairs) > 1 else None) for r in rows)
+    return [assess_kinds(part, level, n_flips, seed) for part in parts]
+
+
+def _tables(
+    by_pair: list[dict[str, Assessment]], level: float, features: pd.Index
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each kind in the pair of groups where it is clearest, and the features' scores there."""
+    records, scores = [], {}
+    for kind in KINDS:
+        found = [pair[kind] for pair in by_pair]
+        best = min(found, key=lambda one: np.nan_to_num(one.pvalue, nan=np.inf))
+        if not best.pvalue <= level:
+            best = next((one for one in found if one.reason), best)
+        scores[kind] = best.scores
+        names = leading(pd.Series(best.scores, features), NAMED_FEATURES).index
+        differs = best.pvalue <= level
+        records.append(
+            {
+                "pvalue": float(np.minimum(best.pvalue * len(found), 1.0)),
+                "differs": differs,
+                "verdict": "undetermined"
+                if best.reason
+                else "differs"
+                if differs
+                else "not detected",
+                "effect": best.effect.estimate,
+                "low": best.effect.low,
+                "high": best.effect.high,
+                "measure": MEASURES[kind],
+                "direction": best.direction if differs else "",
+                "features": ", ".join(map(str, names)),
+                "group_a": best.groups[0],
+                "group_b": best.groups[1],
+                "reason": best.reason,
+            }
+        )
+    components = pd.DataFrame(records, pd.Index(KINDS, name="kind"))
+    return components, pd.DataFrame(scores, features.rename("feature"))
+
+
+def _limits(study: Study, alpha: float, n_resamples: int) -> list[str]:
+    """Notes on what the study's size rules out."""
+    notes = []
+    if (least := least_pvalue(study.design)) > alpha:
+        notes.append(f"So few labelings are possible that no p-value can be below {least:.3g}.")
+    elif 1 / (n_resamples + 1) > alpha:
+        notes.append(f"No p-value can reach {alpha:g} with `n_resamples={n_resamples}`. Raise it.")
+    if len(study.rows) > MOST_KERNEL_ROWS:
+        notes.append(
+            f"Dependence was judged on random samples of {MOST_KERNEL_ROWS:,} rows. "
+            "Location, scale and shape were not limited in this way."
+        )
+    return notes

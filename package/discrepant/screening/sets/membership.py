@@ -1,0 +1,99 @@
+"""Finding the members of each set among the features."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...inputs import InputError, listed, plural
+
+
+class Membership(NamedTuple):
+    """The sets that can be tested, as a sparse (sets, features) matrix of ones, and the rest."""
+
+    names: pd.Index
+    matrix: Any
+    not_found: dict[Any, list[Any]]
+    skipped: list[Any]
+
+
+def named_sets(sets: Any) -> dict[Any, list[Any]]:
+    """Each set's distinct members, from a mapping or the path of a GMT file."""
+    if isinstance(sets, str | os.PathLike):
+        from ...files import read_gmt
+
+        sets = read_gmt(sets)
+    if not isinstance(sets, Mapping):
+        raise InputError(
+            "`sets=` must map each set's name to its features, or be the path of a GMT file, "
+            f"not a {type(sets).__name__}."
+        )
+    if not sets:
+        raise InputError("`sets=` holds no sets. Give at least one.")
+    return {name: _members(name, members) for name, members in sets.items()}
+
+
+def _members(name: Any, members: Any) -> list[Any]:
+    if isinstance(members, str | bytes) or not isinstance(members, Iterable):
+        members = [members]
+    elif hasattr(members, "tolist"):
+        members = np.asarray(members).ravel().tolist()
+    try:
+        return list(dict.fromkeys(members))
+    except TypeError:
+        raise InputError(f"Set {listed([name])} must be a flat list of feature names.") from None
+
+
+def find_members(sets: dict[Any, list[Any]], features: pd.Index, min_size: int) -> Membership:
+    """Match members to features by their names as text, since a file has no other kind."""
+    from scipy import sparse
+
+    places: dict[str, list[int]] = {}
+    for place, feature in enumerate(features):
+        places.setdefault(str(feature), []).append(place)
+    found, not_found = {}, {}
+    for name, members in sets.items():
+        matches = [places.get(str(member)) for member in members]
+        found[name] = sorted({place for match in matches if match for place in match})
+        if None in matches:
+            not_found[name] = [m for m, match in zip(members, matches, strict=True) if not match]
+    kept = {name: columns for name, columns in found.items() if len(columns) >= min_size}
+    if not kept:
+        raise InputError(_nothing_to_test(not_found, features, min_size))
+    starts = np.cumsum([0, *map(len, kept.values())])
+    entries = np.ones(starts[-1], dtype=np.float32), np.concatenate(list(kept.values())), starts
+    matrix = sparse.csr_array(entries, shape=(len(kept), len(features)))
+    names = pd.Index(list(kept), name="set", tupleize_cols=False)
+    return Membership(names, matrix, not_found, [name for name in sets if name not in kept])
+
+
+def _absent(not_found: dict[Any, list[Any]]) -> list[Any]:
+    return list(dict.fromkeys(member for members in not_found.values() for member in members))
+
+
+def _nothing_to_test(not_found: dict[Any, list[Any]], features: pd.Index, min_size: int) -> str:
+    problem = f"No set has {min_size} or more members among the features."
+    if not not_found:
+        return f"{problem} Lower `min_size=`."
+    return (
+        f"{problem} The sets name {listed(_absent(not_found), 3)}, while the features are "
+        f"{listed(features, 3)}. Use the same kind of name in both, or lower `min_size=`."
+    )
+
+
+def membership_notes(membership: Membership, min_size: int) -> list[str]:
+    """Say which members and which sets were left out."""
+    notes = []
+    if absent := _absent(membership.not_found):
+        notes.append(
+            f"Not among the features: {plural(len(absent), 'member')} of "
+            f"{plural(len(membership.not_found), 'set')} ({listed(absent)})."
+        )
+    if membership.skipped:
+        notes.append(
+            f"Skipped {plural(len(membership.skipped), 'set')} with too few members in the data "
+            f"for `min_size={min_size}`: {listed(membership.skipped)}."
+        )
+    return notes

@@ -1,0 +1,213 @@
+"""`screen_sets`: from data and sets to a table."""
+
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ...calibration import MAX_RESAMPLES, adjust_for_covariates, holm, least_pvalue, qvalues
+from ...comparison.part import Part
+from ...execution import require_memory, resume
+from ...inputs import Floats, Study, check_choice, check_count, check_number, pool
+from .membership import Membership, find_members, membership_notes, named_sets
+from .pvalues import LEAST_TILE, Permuter, Survey, Tally
+from .result import SetScreen
+
+NAMED_FEATURES = 3
+# The working arrays of one tile, for each draw and each row, feature or set.
+BYTES_A_CELL = 32
+
+
+def screen_sets(
+    data: Any,
+    groups: Any,
+    sets: Any,
+    *,
+    fdr: float = 0.05,
+    min_size: int = 1,
+    strata: Any = None,
+    clusters: Any = None,
+    covariates: Any = None,
+    n_resamples: int | None = None,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    executor: Any = None,
+    checkpoint: Any = None,
+    rng: Any = None,
+) -> SetScreen:
+    """Test whether each set of features differs, and whether more than random sets of its size.
+
+    Parameters
+    ----------
+    data, groups, strata, clusters, covariates, nan_policy, rng
+        As for `compare`.
+    sets
+        A mapping from each set's name to its features' names, or the path of a GMT file. The
+        features of a plain array are named by their positions, from 0. Members that are not in
+        the data are left out, and listed in the result.
+    fdr
+        The false discovery rate at which sets are selected.
+    min_size
+        Sets with fewer members in the data are skipped, and listed in the result.
+    n_resamples
+        The number of permutations for every set. By default each set gets 999, and one with a
+        small p-value gets as many more as its q-value needs, up to a million.
+    executor
+        A ``concurrent.futures`` executor or a Dask client to run on. By default, threads.
+    checkpoint
+        A file in which finished work is kept, so that the same call can continue after a stop.
+
+    Returns
+    -------
+    SetScreen
+        ``table`` has a row for each set, best first.
+
+    Notes
+    -----
+    Each feature is standardised and scored for differences in mean, spread, skewness and tails,
+    and a set's statistic is the mean over its members. It does not look for a change in the
+    members' correlations alone; `compare` on the set's columns does.
+
+    Where many features differ, most sets do. The competitive p-value asks whether a set stands
+    out from all the features in ``data``. It allows for correlation within the set, comes from a
+    fitted tail, and errs on the large side.
+
+    References
+    ----------
+    Goeman and Bühlmann (2007). Analyzing gene expression data in terms of gene sets:
+    methodological issues. Bioinformatics 23(8).
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(1)
+    >>> data = rng.normal(size=(60, 200))
+    >>> data[30:, :10] += 0.8
+    >>> sets = {f"set {i}": range(10 * i, 10 * i + 10) for i in range(20)}
+    >>> screen_sets(data, ["a"] * 30 + ["b"] * 30, sets, rng=1).enriched
+    ['set 0']
+    """
+    fdr = check_number("fdr", fdr, below=1)
+    min_size = check_count("min_size", min_size)
+    if n_resamples is not None:
+        n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    sets = named_sets(sets)
+    design = {"strata": strata, "clusters": clusters, "covariates": covariates}
+    study = adjust_for_covariates(pool([data], groups, nan_policy=nan_policy, **design))
+    membership = find_members(sets, study.features, min_size)
+    cells = len(study.rows) * len(study.design.groups) + sum(membership.matrix.shape)
+    require_memory(
+        BYTES_A_CELL * LEAST_TILE * cells,
+        f"Screening {len(membership.names):,} sets in {len(study.rows):,} rows",
+        "Use a random sample of the rows, or fewer sets at a time.",
+    )
+    settings = {
+        "fdr": fdr,
+        "min_size": min_size,
+        "n_resamples": n_resamples,
+        "nan_policy": nan_policy,
+    }
+    members = membership.matrix.indptr, membership.matrix.indices
+    seed, checkpoint = resume(checkpoint, rng, study, screen="sets", sets=members, **settings)
+    permuter = Permuter(n_resamples, fdr, seed, executor, checkpoint)
+    survey, tally = permuter.survey(Part(study, study.design), membership.matrix)
+    table = _table(study, membership, survey, tally.pvalues, fdr)
+    order = np.lexsort((-table["zscore"], table["pvalue"]))
+    selected = order[table["selected"].to_numpy()[order]]
+    return SetScreen(
+        table=table.iloc[order],
+        fdr=fdr,
+        calibration=_calibration(tally),
+        group_sizes=study.design.group_sizes,
+        n_features=len(study.features),
+        not_found=membership.not_found,
+        skipped=membership.skipped,
+        pairwise=_followups(study, membership, selected, permuter),
+        notes=(
+            *study.notes,
+            *membership_notes(membership, min_size),
+            *_limits(study, tally, table, fdr),
+        ),
+        settings=settings,
+        seed=seed,
+    )
+
+
+def _table(
+    study: Study, membership: Membership, survey: Survey, pvalues: Floats, fdr: float
+) -> pd.DataFrame:
+    sizes = np.diff(membership.matrix.indptr)
+    own, competitive = qvalues(pvalues), qvalues(survey.competitive_pvalues)
+    columns = {
+        "size": sizes,
+        "missing": [len(membership.not_found.get(name, ())) for name in membership.names],
+        "statistic": survey.sums.astype(np.float64) / sizes,
+        "zscore": survey.zscores,
+        "pvalue": pvalues,
+        "qvalue": own,
+        "selected": own <= fdr,
+        "competitive_zscore": survey.competitive_zscores,
+        "competitive_pvalue": survey.competitive_pvalues,
+        "competitive_qvalue": competitive,
+        "enriched": (own <= fdr) & (competitive <= fdr),
+        "features": _leading_members(membership.matrix, survey.features, study.features),
+    }
+    return pd.DataFrame(columns, membership.names)
+
+
+def _leading_members(matrix: Any, statistics: Floats, features: pd.Index) -> list[str]:
+    names = list(map(str, features))
+    leading = (
+        members[np.argsort(-statistics[members], kind="stable")[:NAMED_FEATURES]]
+        for members in np.split(matrix.indices, matrix.indptr[1:-1])
+    )
+    return [", ".join(names[j] for j in members if statistics[j] > 0) for members in leading]
+
+
+def _followups(
+    study: Study, membership: Membership, selected: Any, permuter: Permuter
+) -> pd.DataFrame | None:
+    """Each pair of groups in each selected set; None when there are only two groups."""
+    design = study.design
+    pairs = list(combinations(range(len(design.groups)), 2))
+    if len(pairs) == 1:
+        return None
+    pvalues = np.empty((len(selected), len(pairs)))
+    for index, pair in enumerate(pairs if len(selected) else []):
+        rows = np.flatnonzero(np.isin(design.labels, pair))
+        part = Part(study, design.subset(rows), rows)
+        pvalues[:, index] = permuter.pvalues(part, membership.matrix[selected])
+    return pd.DataFrame(
+        {
+            "set": membership.names[selected].repeat(len(pairs)),
+            "group_a": [design.groups[a] for a, _ in pairs] * len(selected),
+            "group_b": [design.groups[b] for _, b in pairs] * len(selected),
+            "pvalue": pvalues.ravel(),
+            "adjusted_pvalue": np.ravel([holm(row) for row in pvalues]),
+        }
+    )
+
+
+def _calibration(tally: Tally) -> str:
+    fewest, most = int(tally.tried.min()), int(tally.tried.max())
+    if tally.is_exact:
+        return f"exact, all {most:,} labelings"
+    return f"{most:,} permutations" if fewest == most else f"{fewest:,} to {most:,} permutations"
+
+
+def _limits(study: Study, tally: Tally, table: pd.DataFrame, fdr: float) -> list[str]:
+    """A note if nothing was selected and even the smallest possible p-value could not be, alone."""
+    by_design, by_draws = least_pvalue(study.design), 1 / (tally.tried.max() + 1)
+    least = max(by_design, by_draws)
+    if table["selected"].any() or least * len(table) <= fdr:
+        return []
+    if by_design * len(table) > fdr:
+        cause = "the groups allow so few labelings"
+    elif tally.reached.min() == 0:
+        cause = "`n_resamples=` is so low"
+    else:
+        return []
+    return [
+        f"No p-value can be below {least:.3g}, since {cause}. "
+        f"So a set cannot be selected unless many differ together."
+    ]

@@ -1,0 +1,144 @@
+"""P-values for sets, with more permutations for those that need them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...calibration import all_labelings, count_labelings, least_pvalue, pearson3_tail
+from ...comparison.part import Part
+from ...execution import TileResult, map_tiles
+from ...inputs import Floats
+from .statistic import TOLERANCE, Job, count_tile, survey_tile
+
+FIRST_DRAWS = 999
+USUAL_DRAWS = 9999
+MOST_DRAWS = 10**6
+# A set is settled once this many permutations have reached its statistic.
+ENOUGH_REACHED = 20
+# Drawing stops when sets that nothing reaches would have q-values this many times below the FDR.
+MARGIN = 4
+CELLS_IN_A_TILE = 2**23
+LEAST_TILE = 32
+MOST_TILE = 2**13
+
+
+class Survey(NamedTuple):
+    """What the first draws tell of the features and of the sets."""
+
+    features: Floats
+    sums: Floats
+    zscores: Floats
+    competitive_zscores: Floats
+    competitive_pvalues: Floats
+
+
+@dataclass(eq=False)
+class Tally:
+    """For each set, how many labelings were tried and how many reached its statistic."""
+
+    reached: Floats
+    tried: Floats
+    is_exact: bool
+
+    @property
+    def pvalues(self) -> Floats:
+        """The shares reached. The observed labeling counts once."""
+        own = 0 if self.is_exact else 1
+        return np.maximum(self.reached + own, 1) / (self.tried + own)
+
+
+@dataclass(frozen=True, eq=False)
+class Permuter:
+    """How many permutations to draw, and where to run them. ``n_resamples=None`` adapts."""
+
+    n_resamples: int | None
+    fdr: float
+    seed: int
+    executor: Any
+    checkpoint: Any
+
+    def survey(self, part: Part, matrix: Any) -> tuple[Survey, Tally]:
+        """Both questions for every set."""
+        job, count = self._first_job(part, matrix)
+        count = count if job.listed is not None else min(count, FIRST_DRAWS)
+        totals: TileResult = {}
+        for tile in self._run(survey_tile, job, range(count), 2 * part.n_features):
+            summed = {
+                k: v + tile[k] for k, v in totals.items() if k.endswith(("powers", "reached"))
+            }
+            totals = tile | summed
+        tried = np.full(matrix.shape[0], count)
+        tally = Tally(totals["reached"].copy(), tried, job.listed is not None)
+        self._refine(job, tally)
+        return _surveyed(totals, count), tally
+
+    def pvalues(self, part: Part, matrix: Any) -> Floats:
+        """Whether each set differs, and no more."""
+        job, count = self._first_job(part, matrix)
+        tally = Tally(
+            self._count(job, range(count)), np.full(matrix.shape[0], count), job.listed is not None
+        )
+        self._refine(job, tally)
+        return tally.pvalues
+
+    def _first_job(self, part: Part, matrix: Any) -> tuple[Job, int]:
+        total = count_labelings(part.design)
+        if total <= (self.n_resamples or USUAL_DRAWS):
+            return Job(part, matrix, (self.seed,), all_labelings(part.design)), int(total)
+        return Job(part, matrix, (self.seed,)), self.n_resamples or FIRST_DRAWS
+
+    def _refine(self, job: Job, tally: Tally) -> None:
+        """Add draws for the sets that are not settled, tenfold at a time."""
+        done = int(tally.tried.max())
+        while not tally.is_exact:
+            is_open = (tally.reached < ENOUGH_REACHED) | (self.n_resamples is not None)
+            open_sets = np.flatnonzero(is_open)
+            goal = self.n_resamples or min(self._needed(job, len(open_sets)), 10 * done + 9)
+            if goal <= done or not len(open_sets):
+                return
+            narrowed = Job(job.part, job.matrix[open_sets], job.seed)
+            tally.reached[open_sets] += self._count(narrowed, range(done, goal))
+            tally.tried[open_sets] = done = goal
+
+    def _needed(self, job: Job, n_open: int) -> int:
+        needed = MARGIN * job.matrix.shape[0] / (self.fdr * max(n_open, 1))
+        useful = ENOUGH_REACHED / least_pvalue(job.part.design)
+        return int(np.clip(min(needed, useful), USUAL_DRAWS, MOST_DRAWS))
+
+    def _count(self, job: Job, draws: range) -> Any:
+        width = len(np.unique(job.matrix.indices))
+        return sum(tile["reached"] for tile in self._run(count_tile, job, draws, width))
+
+    def _run(self, work: Any, job: Job, draws: range, width: int) -> Iterator[TileResult]:
+        height = max(width, job.matrix.shape[0], job.part.n_rows * len(job.part.design.groups))
+        step = int(np.clip(CELLS_IN_A_TILE // height, LEAST_TILE, MOST_TILE))
+        tiles = [draws[start : start + step] for start in range(0, len(draws), step)]
+        label = f"Permuting {job.matrix.shape[0]:,} sets"
+        where = {"executor": self.executor, "checkpoint": self.checkpoint}
+        return map_tiles(work, job, tiles, label=label, **where)
+
+
+def _moments(power_sums: Floats, count: int) -> tuple[Floats, Floats, Floats]:
+    """The means, standard deviations and third central moments."""
+    first, second, third = power_sums / count
+    deviation = np.sqrt(np.maximum(second - first**2, 0.0))
+    return first, deviation, third - 3 * first * second + 2 * first**3
+
+
+def _surveyed(totals: TileResult, count: int) -> Survey:
+    lag, deviation, _ = _moments(totals["sum_powers"], count)
+    varies = deviation > TOLERANCE * (1 + totals["sums"]) + 1e-3 * np.abs(lag)
+    zscores = -lag / np.where(varies, deviation, np.inf) + 0.0
+    # Correlated members rise and fall together, so their set scatters more than a random one:
+    # by what permuting shows if little differs, and by still more about real differences.
+    mean, deviation, third = _moments(totals["lead_powers"], count)
+    scatter = _moments(totals["scatter_powers"], count)[1]
+    spread = np.maximum(np.maximum(deviation, scatter), 1.0)
+    leads = (totals["leads"] - np.maximum(mean, 0.0)) / spread
+    skewness = np.maximum(np.maximum(third / spread**3, totals["skewness"]), 0.0)
+    pvalues = np.where(
+        varies, np.maximum(pearson3_tail(leads, skewness), np.finfo(float).tiny), 1.0
+    )
+    return Survey(totals["features"], totals["sums"], zscores, leads, pvalues)

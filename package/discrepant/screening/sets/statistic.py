@@ -1,0 +1,118 @@
+"""The sets' statistics under a block of labelings.
+
+A set's statistic is a sum over its features, so each feature is permuted once, however many sets
+it is in.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...calibration import labelings
+from ...calibration.contrasts import contrasts
+from ...comparison.overall import between_groups
+from ...comparison.part import Part
+from ...comparison.scores import Singles, feature_tiles, polynomial_scores, standardised
+from ...execution import TileResult
+from ...inputs import Floats, Labels
+
+# Location, scale, skewness and tails. A pure shift loses little to the other three.
+SCORE_WEIGHTS = np.array([1.0, 0.4, 0.2, 0.1], dtype=np.float32) / np.float32(1.7)
+# Sums in single precision that are this close count as tied.
+TOLERANCE = 1e-5
+# A feature's statistic, about 1 under the null, at which its bounded form is half way up.
+HALF_WAY = 2.0
+NEGLIGIBLE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Some sets to permute. Labelings come from ``listed`` if they are few, else from the seed."""
+
+    part: Part
+    matrix: Any
+    seed: tuple[int, ...]
+    listed: Labels | None = None
+
+    def contrasts(self, draws: range) -> Singles:
+        """The contrasts of the observed labeling, then of these draws."""
+        design = self.part.design
+        if self.listed is None:
+            drawn = next(labelings(design, len(draws), (*self.seed, draws.start), len(draws)))
+        else:
+            drawn = self.listed[draws.start : draws.stop]
+        return contrasts(design, np.vstack([design.labels, drawn]))
+
+
+def feature_statistics(part: Part, columns: NDArray[np.intp], weights: Singles) -> Singles:
+    """Each feature's weighted sums of squares between the groups, as (features, labelings)."""
+    found = np.empty((len(columns), len(weights)), dtype=np.float32)
+    factors = np.sqrt(SCORE_WEIGHTS / weights.shape[1])[:, None, None]
+    for tile in feature_tiles(len(columns), max(part.n_rows, len(weights))):
+        standard = standardised(part.block(columns[tile]), part.design)
+        scores = polynomial_scores(standard, part.design) * factors
+        between_groups(scores, weights).sum(axis=0, out=found[tile])
+    return found
+
+
+def count_tile(job: Job, draws: range) -> TileResult:
+    """How many of these draws reach each set's observed statistic."""
+    columns = np.unique(job.matrix.indices)
+    features = feature_statistics(job.part, columns, job.contrasts(draws))
+    return {"reached": _reached(job.matrix[:, columns] @ features)}
+
+
+def survey_tile(job: Job, draws: range) -> TileResult:
+    """The same count, with observed values and power sums for the z-scores of both questions."""
+    weights = job.contrasts(draws)
+    # Adding the observed contrast makes a draw scatter about the observed differences.
+    weights = np.concatenate([weights, weights[1:] + weights[0]])
+    features = feature_statistics(job.part, np.arange(job.part.n_features), weights)
+    plain = slice(1 + len(draws))
+    sums = job.matrix @ features[:, plain]
+    observed = features[:, 0].copy()
+    is_varying = features.max(axis=1) > NEGLIGIBLE
+    leads, skewness = _leads(job.matrix, features, is_varying)
+    return {
+        "reached": _reached(sums),
+        "features": observed,
+        "sums": sums[:, 0].copy(),
+        "sum_powers": _power_sums(sums[:, 1:] - sums[:, :1]),
+        "leads": leads[:, 0].copy(),
+        "lead_powers": _power_sums(leads[:, plain][:, 1:]),
+        "scatter_powers": _power_sums(leads[:, plain.stop :] - leads[:, :1]),
+        "skewness": skewness,
+    }
+
+
+def _reached(sums: Singles) -> NDArray[np.intp]:
+    observed = sums[:, :1]
+    return np.count_nonzero(sums[:, 1:] >= observed - TOLERANCE * (1 + observed), axis=1)
+
+
+def _leads(matrix: Any, features: Singles, is_varying: NDArray[np.bool_]) -> tuple[Singles, Floats]:
+    """Each set's z-score among random sets of its size, and the skewness of those as observed.
+
+    The features' statistics are bounded, so that no single one carries a set. They are overwritten.
+    """
+    total = max(int(is_varying.sum()), 1)
+    np.divide(features, features + np.float32(HALF_WAY), out=features)
+    features -= features.sum(axis=0) / np.float32(total)
+    features[~is_varying] = 0.0
+    spread = np.sqrt(np.einsum("fl,fl->l", features, features) / total)
+    features /= np.where(spread > 10 * TOLERANCE, spread, np.inf)
+    sizes = matrix @ is_varying.astype(np.float64)
+    variances = sizes * (total - sizes) / max(total - 1, 1)
+    inverse = 1 / np.sqrt(np.where(variances > 0, variances, np.inf))
+    third = np.sum(features[:, 0].astype(np.float64) ** 3) / total
+    skewness = third * (total - 2 * sizes) / max(total - 2, 1) * inverse
+    leads = matrix @ features
+    leads *= inverse.astype(np.float32)[:, None]
+    return leads, skewness
+
+
+def _power_sums(values: Singles) -> Floats:
+    squares = np.square(values)
+    return np.array([values.sum(axis=1), squares.sum(axis=1), np.vecdot(squares, values)], float)
