@@ -82,6 +82,8 @@ def _independent_values(kernel: Kernel) -> Iterator[tuple[str, float, float]]:
     taus = _distance_moments(1) / BANDWIDTH
     f = np.array([_finite_differences(kernel.expression, tau) for tau in taus]).T
     size = float(np.abs(f).max())
+    if not f[1:].any():  # The kernel is flat here, so agreement would show nothing.
+        return
     for order in range(1, HIGHEST_ORDER + 1):
         yield f"f{order}", float(f[order, 0]), size
     if f[1, 0]:

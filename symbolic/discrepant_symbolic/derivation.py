@@ -80,7 +80,7 @@ class Derivation:
 
     @property
     def symbols(self) -> dict[str, sympy.Symbol]:
-        """Every symbol by name, for use in ``subs``."""
+        """The symbols by name, for use in ``subs``. A later term's are in its `free_symbols`."""
         found = set().union(*(e.free_symbols for e in self.expressions().values()))
         found |= {expansion.C, *expansion.TAUS, *expansion.T1.free_symbols - set(expansion.f(2))}
         return {symbol.name: symbol for symbol in sorted(found, key=str)}

@@ -87,7 +87,9 @@ def _apply(node: sympy.Expr, arguments: list[Any]) -> Any:
 def _besselk(order: Any, z: Any) -> Any:
     """K of whole order by its series (DLMF 10.31.1), where mpmath's route can take seconds."""
     mp = context()
-    if not (mp.isint(order) and 0 < z < BESSEL_SERIES_UP_TO):
+    if z <= 0:
+        raise ValueError("not finite and real")
+    if not (mp.isint(order) and z < BESSEL_SERIES_UP_TO):
         return mp.besselk(order, z)
     n = abs(int(order))
     with mp.extraprec(20 + int(3 * z)):

@@ -3,6 +3,7 @@
 import functools
 
 import sympy
+import sympy.physics.units  # simplify imports this on first use, which would eat its time limit.
 
 from .limits import attempt
 

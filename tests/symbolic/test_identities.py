@@ -184,8 +184,8 @@ def test_theorem_3_4_fails_when_the_norms_are_constant():
         )
         return abs(xx + yy - 2 * xy - terms.delta0 - terms.t1) / np.sqrt(terms.variance)
 
-    errors = [error_in_standard_deviations(p) for p in (1e3, 1e4, 1e5)]
-    assert 0.5 < errors[0] < errors[1] / 2 < errors[2] / 4
+    errors = [error_in_standard_deviations(p) for p in (1e4, 1e5, 1e6)]
+    assert 1 < errors[0] < errors[1] / 2 < errors[2] / 4
 
 
 def test_the_wave_kernel_can_have_a_negative_population_mmd():

@@ -137,3 +137,7 @@ def test_a_verification_prints_pickles_and_exports():
     assert "refuted" in verification._repr_html_()
     exported = json.loads(json.dumps(verification.to_dict(), allow_nan=False))
     assert exported["positive_definite"]["witness"] == {"order": 2, "x": 1, "value": -2}
+
+
+def test_checks_that_compare_only_zeros_do_not_count():
+    assert verify("exp(-1e9*x)").agrees is None
