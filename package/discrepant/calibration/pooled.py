@@ -17,8 +17,10 @@ def sharpened(bounds: Floats, null_bounds: Floats) -> Floats:
     above the bound by as much as the draws showed that to be too small.
 
     >>> draws = np.linspace(0, 2, 100_001)[1:]
-    >>> sharpened(np.array([0.2, 1e-9]), draws).round(10).tolist()
-    [0.1009486833, 1e-09]
+    >>> sharpened(np.array([0.2, 1.0]), draws).round(3).tolist()
+    [0.101, 0.502]
+    >>> sharpened(np.array([1e-9]), draws).tolist()
+    [1e-09]
     """
     draws = np.sort(null_bounds)
     anchor = min(float(draws[ANCHOR_DRAWS - 1]), 1.0)
@@ -29,4 +31,5 @@ def sharpened(bounds: Floats, null_bounds: Floats) -> Floats:
 
 def _share_below(bounds: Floats, draws: Floats) -> Floats:
     count = np.searchsorted(draws, bounds * (1 + 1e-9), side="right")
-    return np.minimum((count + np.sqrt(count * (1 - count / len(draws)))) / len(draws), 1.0)
+    share = (count + 1) / (len(draws) + 1)
+    return np.minimum(share + np.sqrt(share * (1 - share) / len(draws)), 1.0)

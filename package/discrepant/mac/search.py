@@ -8,13 +8,12 @@ the best so far, and checks that an interval is a ball only when it would.
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..execution.jit import compiled
 from ..inputs import Floats
 from .rounding import reach
 from .ties import Counts
-from .walk import WALK_ERROR, Walk, largest_move, steep_starts, survey
+from .walk import WALK_ERROR, Walk, largest_move, lowest_bit, steep_starts, survey
 
 # The chi-square, the ball's first block, and the block after its last.
 Best = tuple[float, int, int]
@@ -86,7 +85,7 @@ def _open_band(
                 last = first + length - (size if first + length >= size else 0)
                 best = _try_arc(levels, cuts, below, block_at[first], block_at[last], best)
             length += 1 << scale
-            scale = trailing_zeros(length - shortest)
+            scale = lowest_bit(length - shortest)
     return best
 
 

@@ -6,10 +6,10 @@ and arcs of up to half the circle cover every interval. Heights are scaled to 16
 vector instruction takes many at once. They only rule intervals out; values come from exact counts.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled
@@ -17,6 +17,7 @@ from ..inputs import Floats
 from .ties import Counts, Indices
 
 Heights = NDArray[np.int16]
+lowest_bit: Any = numbers.trailing_zeros
 
 WALK_RANGE = 32000
 # The difference of two stored heights is within this of the truth.
@@ -104,7 +105,7 @@ def steep_starts(walk: Walk, size: int, band: int, least: int) -> int:
             is_steep = largest_move(highs, lows, scale, first + i, length) >= np.int16(least)
             mask = np.uint32(mask | np.uint32(is_steep) << np.uint32(i))
         while mask:
-            start = first + trailing_zeros(mask)
+            start = first + lowest_bit(mask)
             walk.starts[np.uintp(count)] = start
             count += start < size and walk.block_at[np.uintp(start)] >= 0
             mask &= np.uint32(mask - 1)

@@ -19,7 +19,7 @@ from ...mac.ties import Counts
 SIZE, STEP, FREE, INNER, OUTER = range(5)
 
 LISTED_BLOCKS = 7
-SAMPLED_CUTS = 8
+SAMPLED_CUTS, FINE_CUTS = 8, 64
 NEAR_BLOCKS = 3
 # Bands widen by one row for every so many rows from the nearest size at which tails change fast.
 BAND_GROWTH = 4
@@ -31,8 +31,13 @@ def arc_table(rows: int) -> Floats:
 
 
 @compiled(_nrt=False)
-def tally_arcs(cuts: Counts, members: int, ends_only: bool, arcs: Floats, work: Floats) -> int:
-    """Fill the table, with only the arcs that start at an end if so asked. Returns its length."""
+def tally_arcs(
+    cuts: Counts, members: int, ends_only: bool, fine: bool, arcs: Floats, work: Floats
+) -> int:
+    """Fill the table and return its length.
+
+    With ``ends_only``, arcs must start at an end. With ``fine``, sizes are not merged into bands.
+    """
     blocks, size = len(cuts) - 1, cuts[-1]
     if blocks <= LISTED_BLOCKS:
         return _list_arcs(cuts, ends_only, arcs)
@@ -45,8 +50,8 @@ def tally_arcs(cuts: Counts, members: int, ends_only: bool, arcs: Floats, work: 
         work[cuts[k], FREE] += 1
         work[cuts[k], STEP] += steps[k] ** 2
     if not ends_only:
-        _count_inner(cuts, steps, work)
-    return _into_bands(size, members, work, arcs)
+        _count_inner(cuts, steps, FINE_CUTS if fine else SAMPLED_CUTS, work)
+    return _into_bands(size, members, size if fine else BAND_GROWTH, work, arcs)
 
 
 @compiled(inline="always")
@@ -72,7 +77,7 @@ def _list_arcs(cuts: Counts, ends_only: bool, arcs: Floats) -> int:
 
 
 @compiled(_nrt=False)
-def _count_inner(cuts: Counts, steps: Floats, work: Floats) -> None:
+def _count_inner(cuts: Counts, steps: Floats, samples: int, work: Floats) -> None:
     """Count short inner intervals one by one, and long ones from a few evenly spread cuts."""
     blocks, size = len(cuts) - 1, cuts[-1]
     if blocks == size:
@@ -80,29 +85,29 @@ def _count_inner(cuts: Counts, steps: Floats, work: Floats) -> None:
             work[rows, INNER] += size - 1 - rows
             work[rows, STEP] += size - 1 - rows
         return
-    near = blocks if blocks <= 2 * SAMPLED_CUTS else NEAR_BLOCKS
+    near = blocks if blocks <= 2 * samples else NEAR_BLOCKS
     for start in range(1, blocks):
         for stop in range(start + 1, min(start + near + 1, blocks)):
             rows = cuts[stop] - cuts[start]
             work[rows, FREE if stop - start == 1 and rows > 1 else INNER] += 1
             work[rows, STEP] += steps[start] * steps[stop]
-    weight = (blocks - 1) / (2 * SAMPLED_CUTS)
-    for sample in range(SAMPLED_CUTS if near < blocks else 0):
-        offset = 1 + int((sample // 2 + 0.5) * (blocks - 1) / SAMPLED_CUTS)
+    weight = (blocks - 1) / (2 * samples)
+    for sample in range(samples if near < blocks else 0):
+        offset = 1 + int((sample // 2 + 0.5) * (blocks - 1) / samples)
         start = blocks - offset if sample % 2 else offset
         for stop in range(1, blocks):
             if abs(stop - start) > near:
-                rows = np.uintp(abs(cuts[stop] - cuts[start]))
-                work[rows, INNER] += weight
-                work[rows, STEP] += weight * steps[start] * steps[stop]
+                span = np.uintp(abs(cuts[stop] - cuts[start]))
+                work[span, INNER] += weight
+                work[span, STEP] += weight * steps[start] * steps[stop]
 
 
 @compiled(_nrt=False)
-def _into_bands(size: int, members: int, work: Floats, arcs: Floats) -> int:
+def _into_bands(size: int, members: int, growth: int, work: Floats, arcs: Floats) -> int:
     """Add the complements, and merge like sizes."""
     count, first = 0, 1
     while first < size:
-        width = 1 + min(first, size - first, abs(first - members)) // BAND_GROWTH
+        width = 1 + min(first, size - first, abs(first - members)) // growth
         free = inner = outer = sizes = steps = 0.0
         for rows in range(first, min(first + width, size)):
             here, there = np.uintp(rows), np.uintp(size - rows)

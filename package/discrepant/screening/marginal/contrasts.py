@@ -31,12 +31,17 @@ def as_observed(features: SortedFeatures, study: Study) -> Cases:
     return Cases.crossing(np.arange(len(features.order)), study.design.labels[None, :])
 
 
+def contrasted_groups(n_groups: int) -> range:
+    """The groups to set against the rest: all of them, or the first of two."""
+    return range(n_groups if n_groups > 2 else 1)
+
+
 def contrasts(
     features: SortedFeatures, cases: Cases, statistic: Statistic, n_groups: int
 ) -> list[Contrasts]:
-    """Each group against the rest. Two groups make just one contrast."""
+    """The statistic for each of the `contrasted_groups`."""
     measure = kolmogorov_contrasts if statistic == "ks" else mac_contrasts
-    return [measure(features, cases, group) for group in range(n_groups if n_groups > 2 else 1)]
+    return [measure(features, cases, group) for group in contrasted_groups(n_groups)]
 
 
 def kolmogorov_contrasts(features: SortedFeatures, cases: Cases, group: int) -> Contrasts:

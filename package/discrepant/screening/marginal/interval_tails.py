@@ -13,14 +13,16 @@ from ...calibration.urns import hypergeometric_tail, log_choose, log_factorials
 from ...execution.jit import compiled
 from ...inputs import Floats
 from ...mac.ties import Counts, Indices, SortedFeatures
-from .arcs import FREE, INNER, OUTER, SIZE, STEP, arc_table, tally_arcs
+from .arcs import FREE, INNER, LISTED_BLOCKS, OUTER, SIZE, STEP, arc_table, tally_arcs
 
 # With so few blocks the intervals hardly clump, and their exact tails are simply added.
 EXACT_BLOCKS = 3
 # Nearer the mean than this, a clump is the whole walk; the floor keeps the sum monotone.
 LEAST_CHI_SQUARE = 3.0
-# MAC₁ looks at under half the intervals, which leaves room for error. KS looks at all its own.
-KS_MARGIN = 1.25
+# Room for the error of the clumps' weights, which importance sampling put at up to a quarter.
+MARGIN = 1.25
+# Far out, a few sizes of interval can hold all the chance, and bands of sizes would miss them.
+REFINED_BELOW = 0.03
 
 
 def interval_tails(
@@ -49,18 +51,23 @@ def _each_tail(
     tallied, count = (-1, -1, -1), 0
     for case, feature in enumerate(which):
         blocks = np.intp(features.n_blocks[feature])
-        size, group = np.intp(features.cuts[feature, blocks]), np.intp(members[case])
+        size, group = np.intp(features.cuts[feature, blocks]).item(), np.intp(members[case]).item()
         if values[case] <= 0 or group == 0 or group == size:
             tails[0, case], tails[1, case] = np.inf, 1.0
             continue
         # Features without ties have the same arcs.
-        pattern = (feature if blocks < size else -1, size, group)
-        if pattern != tallied:
-            count = tally_arcs(features.cuts[feature, : blocks + 1], group, is_ks, arcs, work)
-            tallied = pattern
-        upper, lower = _clumps(
-            arcs, count, size, group, values[case], is_ks, blocks <= EXACT_BLOCKS, log_factorial
-        )
+        pattern, upper, lower = (feature if blocks < size else -1, size, group), 0.0, 0.0
+        cuts, exact = features.cuts[feature, : blocks + 1], blocks <= EXACT_BLOCKS
+        for fine in (False, True):
+            if fine or pattern != tallied:
+                count = tally_arcs(cuts, group, is_ks, fine, arcs, work)
+                tallied = (-1, -1, -1) if fine else pattern
+            value = values[case]
+            upper, lower = _clumps(arcs, count, size, group, value, is_ks, exact, log_factorial)
+            if fine:
+                upper = min(upper, REFINED_BELOW)  # This keeps the tail monotone.
+            if upper > REFINED_BELOW or blocks <= LISTED_BLOCKS:
+                break
         least = math.exp(-log_choose(log_factorial, size, group)) * (1 + (2 * group == size))
         tails[0, case], tails[1, case] = max(upper, least), max(lower, least)
 
@@ -99,7 +106,7 @@ def _clumps(
             lone, lower = max(lone, tail * (1 - leads)), max(lower, tail)
     if exact:
         return total, total
-    return (total + lone) * (KS_MARGIN if is_ks else 1.0), min(lower, 1.0)
+    return (total + lone) * MARGIN, min(lower, 1.0)
 
 
 @compiled(inline="always")

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from ...calibration import least_pvalue
-from ...calibration.extrapolation import SumMoments, exponential_tail
+from ...calibration.extrapolation import SumMoments, chance_of_same_table, exponential_tail
 from ...calibration.staged import Effort, Values, staged_pvalues
 from ...inputs import Design, Floats, Labels
 from ...mac.single import Cases, Contrasts
 from ...mac.ties import Indices, SortedFeatures, sort_features
 from .bounds import SMALLEST_PVALUE, pvalue_bounds
-from .contrasts import Statistic, contrasts
+from .contrasts import Statistic, contrasted_groups, contrasts
 from .interval_tails import interval_tails
 
 TAIL_DRAWS = 100
@@ -57,17 +57,21 @@ class _Tests:
         return np.stack(parts, axis=1)
 
     @cached_property
-    def rank_moments(self) -> list[SumMoments]:
-        if self.statistic != "combined":
-            return []
+    def midranks(self) -> Floats:
+        """Each row's midrank on each feature, less their mean."""
         order, cuts, _, n_blocks = self.features
         midranks = np.empty(order.shape)
         for ranks, rows, edges, blocks in zip(midranks, order, cuts, n_blocks, strict=True):
             starts, stops = edges[:blocks], edges[1 : blocks + 1]
             ranks[rows] = np.repeat((starts + stops - len(rows)) / 2, stops - starts)
-        n_groups = len(self.design.groups)
-        groups = range(n_groups if n_groups > 2 else 1)
-        return [SumMoments.of(midranks, self.design, group) for group in groups]
+        return midranks
+
+    @cached_property
+    def rank_moments(self) -> list[SumMoments]:
+        if self.statistic != "combined":
+            return []
+        groups = contrasted_groups(len(self.design.groups))
+        return [SumMoments.of(self.midranks, self.design, group) for group in groups]
 
     def tail(self, which: Indices, values: Values) -> Floats:
         found = self.measure(which, self.design.labels[None, :])
@@ -77,7 +81,8 @@ class _Tests:
         for i, moments in enumerate(self.rank_moments, len(found)):
             distance = np.maximum(values[:, i, 0] - self._half_step(which), 0)
             tails.append(SumMoments(*(part[which] for part in moments)).two_sided_tail(distance))
-        return len(tails) * np.min(tails, axis=0)
+        floor = [chance_of_same_table(ranks, self.design) for ranks in self.midranks[which]]
+        return np.maximum(len(tails) * np.min(tails, axis=0), floor)
 
     def _interval_tail(self, which: Indices, found: Contrasts, values: Values) -> Floats:
         """Extrapolate on the scale on which a plain design's tail would be exponential."""

@@ -12,9 +12,9 @@ from ...calibration.staged import Effort
 from ...execution import TileResult, map_tiles, resume
 from ...inputs import InputError, Study, check_choice, check_count, listed, plural, pool
 from ..rules import Rule, theory_threshold
-from .bounds import shared_pvalues
 from .contrasts import Statistic, column_tiles, sort_columns
 from .result import MarginalScreen
+from .shared import shared_pvalues
 from .tiles import Job, screen_tile
 
 Method = Literal["auto", "permutation"]
@@ -140,7 +140,7 @@ def screen_study(
     """`screen_marginal` for a study that is already pooled and adjusted for its covariates."""
     effort = _effort(study, method, n_resamples)
     found = _test_features(Job(study, statistic, effort, seed), executor, checkpoint)
-    tested = found["n_blocks"] > 0
+    tested = found["tested"]
     smallest = int(study.design.sizes.min())
     theory = theory_threshold(smallest, len(study.rows) - smallest, int(tested.sum()))
     settings = {"statistic": statistic, "method": method, "n_resamples": n_resamples}
@@ -179,7 +179,7 @@ def _test_features(job: Job, executor: Any, checkpoint: Any) -> TileResult:
     parts = list(map_tiles(screen_tile, job, tiles, label="Screening", **options))
     found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if effort is None:
-        pvalues = shared_pvalues(study, statistic, found["bound"], found["n_blocks"], seed)
+        pvalues = shared_pvalues(study, statistic, found["bound"], found["family"], seed)
         floor = np.maximum(found["floor"], least_pvalue(study.design))
         found["pvalue"] = np.minimum(np.maximum(pvalues, floor), 1.0)
     return found
@@ -188,14 +188,16 @@ def _test_features(job: Job, executor: Any, checkpoint: Any) -> TileResult:
 def _table(
     study: Study, found: TileResult, rule: Rule, theory: float, by_statistic: bool
 ) -> pd.DataFrame:
-    tested, statistics, pvalues = found["n_blocks"] > 0, found["statistic"], found["pvalue"]
+    tested, statistics, pvalues = found["tested"], found["statistic"], found["pvalue"]
     adjusted = np.ones(len(pvalues))
     adjusted[tested] = qvalues(pvalues[tested])
     # Equal p-values are ranked by their strength of evidence.
     strength = -statistics if by_statistic or "bound" not in found else found["bound"]
     order = np.lexsort([strength, np.where(tested, pvalues, 2.0)])
     tests = {"statistic": statistics[order], "pvalue": pvalues[order], "qvalue": adjusted[order]}
-    selected = rule.select(*tests.values(), theory=theory) & tested[order]
+    selected = (
+        rule.select(statistics[order], pvalues[order], adjusted[order], theory) & tested[order]
+    )
     columns = tests | {"selected": selected} | {name: found[name][order] for name in DESCRIPTIONS}
     names = pd.Index([str(group) for group in study.design.groups])
     index = study.features.take(order).rename("feature")
@@ -213,7 +215,7 @@ def _calibration(study: Study, effort: Effort | None) -> str:
 
 def _notes(study: Study, found: TileResult, rule: Rule) -> list[str]:
     notes = []
-    tested = found["n_blocks"] > 0
+    tested = found["tested"]
     if not tested.all():
         notes.append(
             f"{plural((~tested).sum(), 'feature')} cannot differ, being constant or observed in "

@@ -12,6 +12,7 @@ from ...mac.ties import SortedFeatures
 from .bounds import pvalue_bounds
 from .contrasts import Statistic, as_observed, contrasts, sort_columns
 from .permuted import permuted_pvalues
+from .shared import tie_families
 
 
 class Job(NamedTuple):
@@ -31,8 +32,9 @@ def screen_tile(job: Job, columns: slice) -> TileResult:
     found = contrasts(features, cases, statistic, len(study.design.groups))
     table = _describe(features, found)
     testable = (features.n_blocks > 1) & (table["n_group"] > 0) & (table["n_rest"] > 0)
-    table["n_blocks"] = np.where(testable, features.n_blocks, 0)
+    table["tested"] = testable
     if effort is None:
+        table["family"] = tie_families(features) * testable
         table["bound"], table["floor"] = pvalue_bounds(features, cases.features, found, statistic)
     else:
         values = study.block(columns)[testable]
