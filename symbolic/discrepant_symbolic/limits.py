@@ -1,8 +1,8 @@
 """Stop SymPy when it takes too long, in any thread and without signals.
 
-SymPy and mpmath are pure Python, so a trace function sees every call that they make and can
-raise from there. One step alone can run for hours without a call, the exact power of a number,
-and that one is refused on entry.
+SymPy and mpmath are pure Python, so a trace function can watch the clock as they work and raise
+from there. The exact power of a number is a single step that can run for hours, so a huge one is
+refused on entry.
 """
 
 import inspect
@@ -10,14 +10,25 @@ import sys
 import time
 from collections.abc import Callable
 from types import FrameType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sympy
 
 from .errors import TooHardError
 
 MAX_POWER_BITS = 200_000
-CALLS_BETWEEN_CLOCK_READS = 32
+STEPS_BETWEEN_CLOCK_READS = 32
+# These have loops that call nothing and can run for hours. Watching every line elsewhere is slow.
+WATCHED_BY_LINE = (
+    "sympy.polys.densebasic",
+    "sympy.polys.densearith",
+    "sympy.polys.densetools",
+    "sympy.polys.galoistools",
+    "sympy.polys.rings",
+    "sympy.ntheory",
+    "mpmath.libmp.libhyper",
+    "mpmath.libmp.gammazeta",
+)
 
 T = TypeVar("T")
 
@@ -53,28 +64,38 @@ def attempt(seconds: float, work: Callable[[], T], otherwise: T) -> T:
         return otherwise
 
 
-def _watch(deadline: float) -> Callable[..., None]:
-    calls = 0
+def _watch(deadline: float) -> Callable[..., Any]:
+    steps = 0
 
-    def on_call(frame: FrameType, event: str, argument: object) -> None:
-        nonlocal calls
-        calls += 1
-        if frame.f_code.co_name == "_eval_power" and _is_huge_power(frame):
-            raise _Stop("needs a number that is too large")
-        if calls >= CALLS_BETWEEN_CLOCK_READS and _can_raise_in(frame):
-            calls = 0
+    def on_step(frame: FrameType, event: str, argument: object) -> Callable[..., Any] | None:
+        nonlocal steps
+        steps += 1
+        if (
+            steps >= STEPS_BETWEEN_CLOCK_READS
+            and event in ("call", "line")
+            and _can_raise_in(frame)
+        ):
+            steps = 0
             if time.thread_time() > deadline:
                 raise _Stop("takes too long")
+        if event != "call":
+            return on_step
+        if frame.f_code.co_name == "_eval_power" and _is_huge_power(frame):
+            raise _Stop("needs a number that is too large")
+        return on_step if _module(frame).startswith(WATCHED_BY_LINE) else None
 
-    on_call.deadline = deadline  # type: ignore[attr-defined]
-    return on_call
+    on_step.deadline = deadline  # type: ignore[attr-defined]
+    return on_step
+
+
+def _module(frame: FrameType) -> str:
+    return frame.f_globals.get("__name__") or ""
 
 
 def _can_raise_in(frame: FrameType) -> bool:
     """Python discards errors raised in finalisers, which include generators being closed."""
-    module = frame.f_globals.get("__name__") or ""
     is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
-    return module.startswith(("sympy", "mpmath")) and not is_generator
+    return _module(frame).startswith(("sympy", "mpmath")) and not is_generator
 
 
 def _is_huge_power(frame: FrameType) -> bool:

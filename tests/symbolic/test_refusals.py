@@ -83,6 +83,19 @@ def test_endless_work_is_stopped_in_any_thread():
         thread.submit(within, 0.05, "This", endless).result()
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda x: sympy.Poly(x ** (10**30) + 1),
+        lambda x: sympy.expand((x + sum(sympy.symbols("a:5"))) ** 999),
+        lambda x: sympy.Integer(9) ** 9**9,
+    ],
+    ids=["dense polynomial", "multinomial", "power"],
+)
+def test_long_steps_that_call_nothing_are_stopped_too(work):
+    assert attempt(0.1, lambda: work(sympy.Symbol("x")), "gave up") == "gave up"
+
+
 def test_an_inner_limit_cannot_outlast_an_outer_one():
     def work():
         assert attempt(1e6, endless, "gave up") == "gave up"
