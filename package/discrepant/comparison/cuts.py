@@ -1,59 +1,88 @@
 """Cutting two groups at random into pairs of blocks, whose summaries can be compared."""
 
-from typing import Any, NamedTuple
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..calibration.matching import match
+from ..calibration.matching import count_pairs, match, matched_blocks, sign_flips
 from ..inputs import Design
+from .scores import Singles
 
 # One cut's p-value is partly luck, so each kind reports the median of several.
 N_CUTS = 5
-# Seven pairs give 64 patterns of signs, the fewest with a p-value below 0.025.
-LEAST_PAIRS = 7
 LEAST_SIZES = {"location": 1, "scale": 2, "dependence": 2, "shape": 4}
-USUAL_PAIRS = 12
-MOST_PAIRS = 32
 USUAL_SIZE = 10
+LEAST_PAIRS = 7
+SPARE_PAIRS = 5
+MOST_PAIRS = 32
 MOST_MEAN_PAIRS = 96
 # More partners would add little precision, and would leave a skewed difference.
 MOST_PARTNERS = 3
+LEAST_FLIPS = 999
+MOST_FLIPS = 2**15 - 1
+FLIPS_PAST_THE_LEVEL = 10
 
 
-class Layout(NamedTuple):
-    """How many pairs of blocks a cut has, and how many rows a block."""
+@dataclass(frozen=True, eq=False)
+class Cutter:
+    """Draws cuts and signs for a design of two groups, enough for a p-value to reach ``level``."""
 
-    count: int  # type: ignore[assignment]
-    size: int
+    design: Design
+    level: float
+    rng: np.random.Generator
 
+    @cached_property
+    def n_pairs(self) -> int:
+        """How many units can be matched with one of the other group."""
+        return count_pairs(self.design)
 
-def layout(n_pairs: int, kind: str) -> Layout | None:
-    """Blocks as large as leaves enough of them to test; None if the rows are too few."""
-    size = max(LEAST_SIZES[kind], min(n_pairs // USUAL_PAIRS, USUAL_SIZE), n_pairs // MOST_PAIRS)
-    return Layout(n_pairs // size, size) if n_pairs >= LEAST_PAIRS * size else None
+    @property
+    def least_pairs(self) -> int:
+        """The fewest pairs of blocks whose patterns of signs can give so small a p-value."""
+        return max(LEAST_PAIRS, math.ceil(1 - math.log2(self.level)))
 
+    def needs(self, kind: str) -> int:
+        """How many matched pairs of units the test of a kind takes."""
+        return self.least_pairs * LEAST_SIZES[kind]
 
-def mean_differences(design: Design, rng: np.random.Generator) -> Any:
-    """A sparse matrix that turns rows into differences of matched means, second group less first.
+    def blocks(self, kind: str, most_rows: float = math.inf) -> NDArray[np.intp]:
+        """Rows as (cuts, group, pairs, rows), in blocks as large as leaves enough of them."""
+        n_pairs = int(min(self.n_pairs, most_rows / 2))
+        usual = min(n_pairs // (self.least_pairs + SPARE_PAIRS), USUAL_SIZE)
+        size = max(LEAST_SIZES[kind], usual, n_pairs // MOST_PAIRS)
+        count = n_pairs // size
+        return np.array([matched_blocks(self.design, count, size, self.rng) for _ in range(N_CUTS)])
 
-    Its upper half matches units one to one. Its lower half also averages spare units of the
-    larger group. A cluster enters by its mean.
-    """
-    from scipy import sparse
+    def flips(self, count: int) -> Singles:
+        """Patterns of signs for so many pairs, the observed pattern first."""
+        n_flips = int(np.clip(FLIPS_PAST_THE_LEVEL / self.level, LEAST_FLIPS, MOST_FLIPS))
+        return sign_flips(count, n_flips, self.rng)
 
-    rows, pairs, turns = match(design, rng)
-    count = min(pairs.max() + 1, MOST_MEAN_PAIRS)
-    blocks = rng.permutation(pairs.max() + 1)[pairs] % count
-    labels = design.labels[rows].astype(np.intp)
-    n_units = len(design.units)
-    units: NDArray[np.intp] = np.arange(n_units) if design.clusters is None else design.clusters
-    halves = []
-    for used in turns == 0, turns < MOST_PARTNERS:
-        sides = (2 * pairs + labels)[used]
-        weights = (2 * labels[used] - 1) / np.bincount(sides)[sides]
-        weights /= np.bincount(blocks[used], weights * labels[used])[blocks[used]]
-        places = blocks[used], units[rows[used]]
-        halves.append(sparse.csr_array((weights, places), shape=(count, n_units)))
-    means = sparse.csr_array((1 / np.bincount(units)[units], (units, np.arange(len(units)))))
-    return sparse.vstack(halves, format="csr") @ means
+    def mean_differences(self) -> Any:
+        """A sparse matrix that turns rows into differences of means, second group less first.
+
+        Its upper half matches units one to one. Its lower half also averages spare units of the
+        larger group. A cluster enters by its mean.
+        """
+        from scipy import sparse
+
+        design = self.design
+        rows, pairs, turns = match(design, self.rng)
+        count = min(self.n_pairs, MOST_MEAN_PAIRS)
+        blocks = self.rng.permutation(self.n_pairs)[pairs] % count
+        labels = design.labels[rows].astype(np.intp)
+        everyone = np.arange(len(design.labels))
+        units = everyone if design.clusters is None else design.clusters
+        halves = []
+        for used in turns == 0, turns < MOST_PARTNERS:
+            sides = (2 * pairs + labels)[used]
+            weights = (2 * labels[used] - 1) / np.bincount(sides)[sides]
+            weights /= np.bincount(blocks[used], weights * labels[used])[blocks[used]]
+            places = blocks[used], units[rows[used]]
+            halves.append(sparse.csr_array((weights, places), shape=(count, units.max() + 1)))
+        means = sparse.csr_array((1 / np.bincount(units)[units], (units, everyone)))
+        return sparse.vstack(halves, format="csr") @ means

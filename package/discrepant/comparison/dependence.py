@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..calibration.matching import count_pairs, matched_blocks, sign_flips
 from ..execution import TileResult, map_tiles
 from ..inputs import Floats
-from .cuts import N_CUTS, layout
+from .cuts import Cutter
 from .differences import Finding, dense_statistic, flip_pvalue, root_mean_square
 from .overall import MOST_KERNEL_ROWS
 from .part import Part
@@ -14,29 +13,25 @@ from .scores import Singles, feature_tiles, without_batch_means
 from .spikes import without_spikes
 
 
-def dependence(
-    part: Part, n_varying: int, n_flips: int, rng: np.random.Generator
-) -> Finding | None:
-    """Whether the rank correlations differ. None if the rows or the features are too few."""
-    plan = layout(min(count_pairs(part.design), MOST_KERNEL_ROWS // 2), "dependence")
-    if plan is None or n_varying < 2:
-        return None
-    flips = sign_flips(plan.count, n_flips, rng)
+def dependence(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
+    """Whether the rank correlations differ."""
+    cuts = cutter.blocks("dependence", MOST_KERNEL_ROWS)
+    count, n_varying = cuts.shape[2], int(usable.sum())
+    flips = cutter.flips(count)
     tiles = feature_tiles(part.n_features, part.n_rows)
     pvalues, products, scores = [], [], np.zeros(part.n_features)
-    for _ in range(N_CUTS):
-        cut = matched_blocks(part.design, *plan, rng)
-        gram, own = np.zeros((cut.size, cut.size)), np.zeros((plan.count, plan.count))
+    for cut in cuts:
+        gram, own = np.zeros((cut.size, cut.size)), np.zeros((count, count))
         for tile in map_tiles(_gram_tile, (part, cut), tiles, label="Comparing correlations"):
             gram += tile["gram"]
             own += tile["own"]
-        rest = without_spikes(gram, n_varying, rank=cut.size - 2 * plan.count)
+        rest = without_spikes(gram, n_varying, rank=cut.size - 2 * count)
         whole, fine = (_pair_products(g, cut.shape) - own for g in (gram, rest))
         pvalues.append(flip_pvalue([dense_statistic(g, flips) for g in (whole, fine)], [0.5, 0.5]))
         products.append(whole)
         scores += _feature_scores(part, cut, gram, tiles) / _null_spread(whole, n_varying)
     effect = root_mean_square(np.array(products) / (n_varying * (n_varying - 1)))
-    return Finding(float(np.median(pvalues)), effect, scores[None] / N_CUTS)
+    return Finding(float(np.median(pvalues)), effect, scores[None] / len(cuts))
 
 
 def _ranks(part: Part, cut: NDArray[np.intp], columns: slice) -> Singles:

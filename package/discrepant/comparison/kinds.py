@@ -1,27 +1,30 @@
 """Which kinds of difference can be named, once the four tests are weighed together."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..calibration.matching import count_pairs
 from ..execution import TileResult, map_tiles
 from ..inputs import Floats, plural
-from .cuts import LEAST_PAIRS, LEAST_SIZES
+from .cuts import MOST_FLIPS, Cutter
 from .dependence import dependence
 from .differences import Effect, Finding
-from .margins import location, scale, shape
+from .location import location
 from .part import Part
+from .scale import ScaleFinding, scale
 from .scores import feature_tiles
+from .shape import shape
 
-KINDS = ("location", "scale", "dependence", "shape")
+TESTS = {"location": location, "scale": scale, "dependence": dependence, "shape": shape}
+KINDS = tuple(TESTS)
 # A feature is heavily tied when one value fills this share of its rows.
 HEAVY_TIES = 0.15
 # Below this p-value a difference in shape could be what moved the test of scale.
 SUSPECT = 0.1
 # With heavy ties, a difference of these kinds brings about one of the kind that they stand under.
-CAUSES = {
+CAUSES: dict[str, list[str]] = {
+    "location": [],
     "scale": ["location"],
     "shape": ["location", "scale"],
     "dependence": ["location", "scale", "shape"],
@@ -47,58 +50,69 @@ class Assessment:
     reason: str = ""
 
 
-def assess_kinds(part: Part, level: float, n_flips: int, seed: int) -> dict[str, Assessment]:
+def assess_kinds(part: Part, level: float, seed: int) -> dict[str, Assessment]:
     """Test each kind in two groups. A kind counts as differing at a p-value up to ``level``."""
-    rng = np.random.default_rng([seed, len(KINDS)])
+    cutter = Cutter(part.design, level, np.random.default_rng([seed, len(KINDS)]))
     n_values, is_tied = _ties(part)
-    findings, reasons = _findings(part, n_values, level, n_flips, rng)
-    low = [kind for kind, found in findings.items() if found and found.pvalue <= level]
-    for kind, causes in CAUSES.items():
-        cause = next((other for other in causes if other in low), None)
-        found = findings[kind]
-        if found and kind in low and cause and is_tied[np.abs(_scores(kind, found)).argmax()]:
-            reasons[kind] = f"with values this heavily tied, it cannot be told from {cause}"
-    groups = tuple(map(str, part.design.groups))
-    assessments = {}
-    for kind, found in findings.items():
-        if found is None or kind in reasons:
-            reason = reasons.get(kind) or _shortage(kind, part)
-            assessments[kind] = Assessment(groups, np.full(part.n_features, np.nan), reason=reason)
+    findings, reasons = {}, {}
+    for kind, test in TESTS.items():
+        # The mean of a feature with two values fixes its spread and its shape.
+        usable = n_values > (2 if kind in ("scale", "shape") else 1)
+        if reason := _obstacle(kind, int(usable.sum()), cutter):
+            reasons[kind] = reason
         else:
-            direction = _direction(kind, found.scores, groups)
-            scores = _scores(kind, found)
-            assessments[kind] = Assessment(groups, scores, found.pvalue, found.effect, direction)
-    return assessments
+            findings[kind] = test(part, usable, cutter)
+    reasons |= _entangled(findings, is_tied, level)
+    if isinstance(spreads := findings.get("scale"), ScaleFinding) and _shape_may_differ(findings):
+        findings["scale"] = replace(spreads, pvalue=max(spreads.pvalue, spreads.plain_pvalue))
+        if spreads.pvalue <= level < spreads.plain_pvalue:
+            reasons.setdefault("scale", "it cannot be told from a difference in shape")
+    groups = tuple(map(str, part.design.groups))
+    blank = np.full(part.n_features, np.nan)
+    return {
+        kind: Assessment(groups, blank, reason=reasons[kind])
+        if kind in reasons
+        else _assessment(kind, findings[kind], groups)
+        for kind in KINDS
+    }
 
 
-def _findings(
-    part: Part, n_values: NDArray[np.intp], level: float, n_flips: int, rng: np.random.Generator
-) -> tuple[dict[str, Finding | None], dict[str, str]]:
-    """Each kind's test, and the reason to distrust that of scale if there is one."""
-    # The mean of a feature with two values fixes its spread and its shape.
-    usable = n_values > 2
-    means = location(part, n_flips, rng)
-    spreads, plain_pvalue = scale(part, usable, n_flips, rng) or (None, np.nan)
-    correlations = dependence(part, int(np.sum(n_values > 1)), n_flips, rng)
-    shapes = shape(part, usable, n_flips, rng)
+def _obstacle(kind: str, n_usable: int, cutter: Cutter) -> str:
+    """Why a kind cannot be tested, or nothing if it can."""
+    if cutter.level < 2 / MOST_FLIPS:
+        return "`alpha=` is too small, once shared among the pairs of groups, for its test to reach"
+    if cutter.n_pairs < cutter.needs(kind):
+        needed = plural(cutter.needs(kind), "row" if cutter.design.clusters is None else "cluster")
+        if cutter.design.strata is None:
+            return f"it takes {needed} in each group"
+        return f"it takes {needed} with a match in the other group, and there are {cutter.n_pairs}"
+    if kind == "dependence" and n_usable < 2:
+        return "it takes two features that vary"
+    if n_usable == 0:
+        return "no feature varies" if kind == "location" else "no feature has more than two values"
+    return ""
+
+
+def _entangled(
+    findings: dict[str, Finding], is_tied: NDArray[np.bool_], level: float
+) -> dict[str, str]:
+    """The kinds that differ, but perhaps only because another does in heavily tied features."""
+    low = [kind for kind, found in findings.items() if found.pvalue <= level]
     reasons = {}
-    could_be_shape = shapes is None or shapes.pvalue <= SUSPECT
-    if spreads and spreads.pvalue <= level and could_be_shape and plain_pvalue > 2 * level:
-        reasons["scale"] = "it cannot be told from a difference in shape"
-    return dict(zip(KINDS, [means, spreads, correlations, shapes], strict=True)), reasons
+    for kind in low:
+        cause = next((other for other in CAUSES[kind] if other in low), None)
+        if cause and is_tied[np.abs(_scores(kind, findings[kind])).argmax()]:
+            reasons[kind] = f"with values this heavily tied, it cannot be told from {cause}"
+    return reasons
 
 
-def _shortage(kind: str, part: Part) -> str:
-    """Why a kind could not be tested."""
-    needed, n_pairs = LEAST_PAIRS * LEAST_SIZES[kind], count_pairs(part.design)
-    if n_pairs >= needed:
-        if kind == "dependence":
-            return "it takes two features that vary"
-        return "no feature takes more than two values"
-    unit = "row" if part.design.clusters is None else "cluster"
-    if part.design.strata is None:
-        return f"it takes {plural(needed, unit)} a group"
-    return f"it takes {plural(needed, unit)} a group with a match in the other, and {n_pairs} have"
+def _shape_may_differ(findings: dict[str, Finding]) -> bool:
+    return "shape" not in findings or findings["shape"].pvalue <= SUSPECT
+
+
+def _assessment(kind: str, found: Finding, groups: tuple[str, ...]) -> Assessment:
+    direction = _direction(kind, found.scores, groups)
+    return Assessment(groups, _scores(kind, found), found.pvalue, found.effect, direction)
 
 
 def _ties(part: Part) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:

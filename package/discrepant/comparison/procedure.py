@@ -23,9 +23,6 @@ from .part import Part
 from .result import Comparison, leading
 
 MAX_RESAMPLES = 10**7
-LEAST_FLIPS = 999
-MOST_FLIPS = 2**15 - 1
-FLIPS_PAST_THE_LEVEL = 10
 NAMED_FEATURES = 5
 # Working copies of one feature, its cuts and its labelings, in bytes a row.
 BYTES_A_ROW = 1000
@@ -163,10 +160,9 @@ def _assess_pairs(study: Study, level: float, seed: int) -> list[dict[str, Asses
     design = study.design
     pairs = list(combinations(range(len(design.groups)), 2))
     level /= len(pairs)
-    n_flips = int(np.clip(FLIPS_PAST_THE_LEVEL / level, LEAST_FLIPS, MOST_FLIPS))
     rows = (np.flatnonzero(np.isin(design.labels, pair)) for pair in pairs)
     parts = (Part(study, design.subset(r), r if len(pairs) > 1 else None) for r in rows)
-    return [assess_kinds(part, level, n_flips, seed) for part in parts]
+    return [assess_kinds(part, level, seed) for part in parts]
 
 
 def _tables(

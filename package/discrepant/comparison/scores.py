@@ -48,7 +48,7 @@ def without_batch_means(values: Floats, design: Design) -> Floats:
 def polynomial_scores(standard: Floats, design: Design) -> Singles:
     """Four uncorrelated scores of each standardised value, as (score, features, rows).
 
-    They are the value, its square, and the cube and fourth power of a bounded copy, each less
+    They are the value, its square, and the cube and the square of a bounded copy, each less
     its fit on those before. One that adds nothing, such as the square of a 0/1 feature, is 0.
     """
     scores = np.empty((4, *standard.shape), dtype=np.float32)
@@ -57,7 +57,7 @@ def polynomial_scores(standard: Floats, design: Design) -> Singles:
     bounded = scores[0] / np.sqrt(1 + scores[1] / 4)
     squared = np.square(bounded)
     np.multiply(squared, bounded, out=scores[2])
-    np.square(squared, out=scores[3])
+    np.negative(squared, out=scores[3])
     for degree, score in enumerate(scores):
         if design.strata is not None:
             score[:] = _centred_within(score, design.strata)

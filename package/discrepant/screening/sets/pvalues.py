@@ -15,6 +15,8 @@ from .statistic import TOLERANCE, Job, count_tile, survey_tile
 FIRST_DRAWS = 999
 USUAL_DRAWS = 9999
 MOST_DRAWS = 10**6
+# Sets times draws that cost so little that they are spent on finer p-values in any case.
+CHEAP_SET_DRAWS = 10**6
 # A set is settled once this many permutations have reached its statistic.
 ENOUGH_REACHED = 20
 # Drawing stops when sets that nothing reaches would have q-values this many times below the FDR.
@@ -105,7 +107,8 @@ class Permuter:
     def _needed(self, job: Job, n_open: int) -> int:
         needed = MARGIN * job.matrix.shape[0] / (self.fdr * max(n_open, 1))
         useful = ENOUGH_REACHED / least_pvalue(job.part.design)
-        return int(np.clip(min(needed, useful), USUAL_DRAWS, MOST_DRAWS))
+        cheap = min(CHEAP_SET_DRAWS / max(n_open, 1), USUAL_DRAWS)
+        return int(max(min(needed, useful, MOST_DRAWS), cheap))
 
     def _count(self, job: Job, draws: range) -> Any:
         width = len(np.unique(job.matrix.indices))

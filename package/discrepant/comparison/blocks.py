@@ -1,0 +1,58 @@
+"""What the tests of location, scale and shape share: one pass over the features."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..execution import TileResult, map_tiles
+from ..inputs import Floats
+from .differences import grams, peaks, unit_length
+from .part import Part
+from .scores import Singles, feature_tiles, without_batch_means
+
+# Added to a divisor, it turns 0/0 into 0 and changes nothing else.
+TINY = 1e-100
+
+
+class Pass(NamedTuple):
+    """The rows, their cuts, the patterns of signs, and which features take part."""
+
+    part: Part
+    cuts: Any
+    flips: Singles
+    usable: NDArray[np.bool_]
+
+    def totals(self, work: Callable[["Pass", slice], TileResult], label: str) -> TileResult:
+        """Run over the features. Scores are joined, the highest peaks stay, the rest add up."""
+        tiles = feature_tiles(self.part.n_features, max(2 * self.part.n_rows, len(self.flips)))
+        totals: TileResult = {}
+        scores = []
+        for tile in map_tiles(work, self, tiles, label=label):
+            scores.append(tile.pop("scores"))
+            for name, value in tile.items():
+                merge = np.maximum if name == "peaks" else np.add
+                totals[name] = merge(totals.get(name, 0), value)
+        return totals | {"scores": np.concatenate(scores, axis=1)}
+
+    def values(self, columns: slice) -> Floats:
+        """Features of range 1, so that no square overflows, or of zeros if they take no part."""
+        values = self.part.block(columns)
+        values = values - values.min(axis=1, keepdims=True)
+        values /= np.where(self.usable[columns], values.max(axis=1) + 5e-324, np.inf)[:, None]
+        return without_batch_means(values, self.part.design)
+
+    def blocks(self, columns: slice) -> Iterator[Floats]:
+        """Each cut's values, as (features, group, pairs, rows)."""
+        values = self.values(columns)
+        return (values.take(cut, axis=1) for cut in self.cuts)
+
+    def summarised(self, differences: Floats) -> TileResult:
+        """What the tests need of differences that are (summaries, cuts, features, pairs)."""
+        units = unit_length(differences)
+        return {
+            "grams": grams(units),
+            "peaks": peaks(units, self.flips),
+            "scores": units.sum(axis=3).mean(axis=1),
+        }

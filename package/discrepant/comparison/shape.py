@@ -1,0 +1,83 @@
+"""Shape, tested by L-skewness and L-kurtosis, which no shift or change of scale can move."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..calibration.matching import matched_blocks
+from ..execution import TileResult
+from ..inputs import Floats
+from .blocks import Pass
+from .cuts import MOST_MEAN_PAIRS, Cutter
+from .differences import (
+    Finding,
+    common_statistic,
+    dense_statistic,
+    flip_pvalue,
+    grams,
+    root_mean_square,
+    unit_length,
+)
+from .lmoments import l_ratios, pseudo_values
+from .part import Part
+
+# Dense and sparse, for skewness and then for kurtosis.
+WEIGHTS = [0.4, 0.2, 0.3, 0.1]
+# Where a matching leaves out more than this share of the rows, three are tried.
+FEW_LEFT_OUT = 0.2
+
+
+def shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
+    """Whether the standardised marginal laws differ, feature by feature or on average."""
+    cuts = cutter.blocks("shape")
+    flips = cutter.flips(cuts.shape[2])
+    totals = Pass(part, cuts, flips, usable).totals(_shape_tile, "Comparing shapes")
+    pvalues = []
+    for cut in range(len(cuts)):
+        statistics = []
+        for gram, peak in zip(totals["grams"][:, cut], totals["peaks"][:, cut], strict=True):
+            statistics += [dense_statistic(gram, flips), peak]
+        pvalues.append(flip_pvalue(statistics, WEIGHTS))
+    common, whole_scores = _common_shape(part, usable, cutter)
+    pvalue = min(2 * float(np.median(pvalues)), 2 * common, 1.0)
+    return Finding(pvalue, root_mean_square(totals["effects"] / usable.sum()), whole_scores)
+
+
+def _shape_tile(shared: Pass, columns: slice) -> TileResult:
+    ratios = np.stack([l_ratios(blocks) for blocks in shared.blocks(columns)], axis=1)
+    differences = ratios[:, :, :, 1] - ratios[:, :, :, 0]
+    return shared.summarised(differences) | {"effects": grams(differences).sum(axis=0)}
+
+
+def _common_shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> tuple[float, Floats]:
+    """The p-value for the features' average ratios, and each feature's scores.
+
+    Small blocks hardly show a tail, so this uses whole groups, of one size so that their biases
+    cancel. The jackknife can be trusted for an average over features, not for a sum of squares.
+    """
+    count = min(cutter.n_pairs, MOST_MEAN_PAIRS)
+    size = cutter.n_pairs // count
+    n_cuts = 1 if 2 * cutter.n_pairs >= (1 - FEW_LEFT_OUT) * part.n_rows else 3
+    cuts = [
+        matched_blocks(part.design, cutter.n_pairs // size, size, cutter.rng) for _ in range(n_cuts)
+    ]
+    flips = cutter.flips(cuts[0].shape[1])
+    totals = Pass(part, cuts, flips, usable).totals(_common_tile, "Comparing tails")
+    pvalues = [
+        flip_pvalue([common_statistic(own, flips) for own in sums], [0.5, 0.5])
+        for sums in totals["sums"]
+    ]
+    return float(np.median(pvalues)), totals["scores"]
+
+
+def _common_tile(shared: Pass, columns: slice) -> TileResult:
+    by_cut = []
+    for blocks in shared.blocks(columns):
+        first, second = (pseudo_values(blocks[:, g].reshape(len(blocks), -1)) for g in (0, 1))
+        by_cut.append(
+            np.einsum("...i->...", (second - first).reshape(2, len(blocks), *blocks.shape[2:]))
+        )
+    differences = np.array(by_cut)
+    return {
+        "sums": differences.sum(axis=2),
+        "scores": unit_length(differences).sum(axis=3).mean(axis=0),
+    }
