@@ -17,6 +17,8 @@ TITLE = "Kernel and energy tests, 999 permutations"
 
 PERMUTATIONS = 999
 TESTS = dc.energy_test, dc.mmd_test
+# Rows a group and features, and the ratio aimed for.
+TARGETS = {(200, 200): 10, (500, 2000): 10, (2000, 500): 10, (50, 6000): 4, (20, 5): 1, (10, 5): 1}
 # The slow peers run this many, and their time is scaled up past their set-up cost.
 FEW = 19
 
@@ -67,7 +69,7 @@ def blas_products(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def against_peers() -> Iterator[Row]:
-    for n, p, target in (200, 200, 10), (500, 2000, 10), (2000, 500, 10), (50, 6000, 4), (10, 5, 1):
+    for (n, p), target in TARGETS.items():
         x, y = samples(n, p)
         theirs = r_energy(x, y)
         for test in TESTS:

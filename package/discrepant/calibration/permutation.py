@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..execution import progress
+from ..execution import progress, require_memory
 from ..inputs import Design, Floats, Labels
 from .relabelling import LABELS_AT_ONCE, all_labelings, count_labelings, labelings
 
@@ -95,5 +95,7 @@ def permutation_null(
 
 
 def _listed(design: Design, block: int) -> Iterator[Labels]:
+    n_bytes = 3 * count_labelings(design) * len(design.labels)
+    require_memory(n_bytes, "Listing every labeling", "Lower `n_resamples=`.")
     everything = all_labelings(design)
     return (everything[start : start + block] for start in range(0, len(everything), block))
