@@ -12,13 +12,14 @@ from ...mac.ties import Counts, Indices, SortedFeatures
 
 # Within so many standard deviations the normal law is close enough.
 NORMAL_WITHIN = 2.0
-RANK_BINS = 24
+# Ranks are binned so that the smaller group could fill a few bins, within these limits.
+BINS_FILLED, LEAST_BINS, MOST_BINS = 4, 24, 256
 
 
 def rank_tails(features: SortedFeatures, which: Indices, found: Contrasts) -> Floats:
     """The chance of a rank sum as far from its mean as each one found."""
     tails = np.empty(len(which))
-    _each_tail(features, which, found, tails, *np.empty((2, RANK_BINS)))
+    _each_tail(features, which, found, tails, *np.empty((2, MOST_BINS)))
     return tails
 
 
@@ -51,27 +52,42 @@ def _each_tail(
         if zscore <= NORMAL_WITHIN:
             tails[case] = math.erfc(zscore / math.sqrt(2))
             continue
-        _bin_ranks(cuts, spread, scores, counts)
-        tail = _upper_tail(cuts, members, excess, corrected, scores, counts)
-        if 2 * members == size or len(cuts) > size:
-            tails[case] = 2 * tail
-        else:
-            rest = size - members
-            tails[case] = tail + _upper_tail(cuts, rest, excess, corrected, scores, counts)
+        bins = min(max(BINS_FILLED * size // min(members, size - members), LEAST_BINS), MOST_BINS)
+        tails[case] = _both_tails(cuts, members, excess, corrected, spread, scores[:bins], counts)
+
+
+@compiled(_nrt=False)
+def _both_tails(
+    cuts: Counts,
+    members: int,
+    excess: float,
+    corrected: float,
+    spread: float,
+    scores: Floats,
+    counts: Floats,
+) -> float:
+    size = cuts[-1]
+    _bin_ranks(cuts, spread, scores, counts)
+    counts, rest = counts[: len(scores)], size - members
+    least = math.exp(math.lgamma(members + 1) + math.lgamma(rest + 1) - math.lgamma(size + 1))
+    upper = max(_upper_tail(cuts, members, excess, corrected, scores, counts), least)
+    if members == rest or len(cuts) > size:
+        return 2 * upper
+    return upper + _upper_tail(cuts, rest, excess, corrected, scores, counts)
 
 
 @compiled(_nrt=False)
 def _bin_ranks(cuts: Counts, spread: float, scores: Floats, counts: Floats) -> None:
     """The standardised midranks, averaged within a few bins."""
     size = cuts[-1]
-    for i in range(RANK_BINS):
+    for i in range(len(scores)):
         scores[i] = counts[i] = 0.0
     for k in range(len(cuts) - 1):
         midrank, rows = (cuts[k] + cuts[k + 1]) / 2, cuts[k + 1] - cuts[k]
-        place = int(midrank * (RANK_BINS / size))
+        place = int(midrank * (len(scores) / size))
         scores[place] += rows * (midrank - size / 2)
         counts[place] += rows
-    for i in range(RANK_BINS):
+    for i in range(len(scores)):
         scores[i] /= max(counts[i], 1.0) * spread
 
 
@@ -89,7 +105,7 @@ def _upper_tail(
     if excess > largest:
         return 0.0
     binned, left = 0.0, float(members)
-    for i in range(RANK_BINS - 1, -1, -1):
+    for i in range(len(scores) - 1, -1, -1):
         binned += min(left, counts[i]) * scores[i]
         left -= min(left, counts[i])
     # Binning shrinks the range of the sum, so the target shrinks with it.

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import discrepant as dc
+from benchmarks.direct_mac import mac
+from benchmarks.studies.marginal_oracles import KINDS, null_features
+from discrepant.mac.single import mac1_ball
+
+
+def score(x, y):
+    return dc.mac_scores(np.r_[x, y], np.arange(len(x) + len(y)) >= len(x))[0]
+
+
+def direct_scores(data, in_first):
+    return [mac(column[in_first], column[~in_first]) for column in data.T]
+
+
+def whole_if_tied(data, kind):
+    """The direct count takes distances as stored, so it gets integers in place of tenths."""
+    return np.round(10 * data) if kind == "rounded" else data
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_equals_a_direct_count(kind):
+    rng = np.random.default_rng(1)
+    for _ in range(40):
+        n, m = rng.integers(2, 50, size=2)
+        data = null_features(kind, n + m, 15, rng)
+        data[:n] += rng.choice([0, 0, 1, 6], size=15)
+        in_first = np.arange(n + m) < n
+        expected = direct_scores(whole_if_tied(data, kind), in_first)
+        np.testing.assert_allclose(dc.mac_scores(data, in_first), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize(("n", "m"), [(8, 400), (128, 128), (150, 107), (300, 2)])
+@pytest.mark.parametrize("kind", ["normal", "rounded", "zero-inflated"])
+def test_pruning_loses_nothing_in_long_features(n, m, kind):
+    data = null_features(kind, n + m, 12, np.random.default_rng(2))
+    data[:n] = data[:n] * np.repeat([1, 3, 0], 4) + np.tile([0, 0, 1, 9], 3)
+    in_first = np.arange(n + m) < n
+    expected = direct_scores(whole_if_tied(data, kind), in_first)
+    np.testing.assert_allclose(dc.mac_scores(data, in_first), expected, rtol=1e-12)
+
+
+samples = st.lists(st.integers(-40, 40), min_size=2, max_size=40).map(np.array)
+
+
+@given(samples, samples, st.sampled_from([0.1, -0.3, 1e-20, 1e10]), st.sampled_from([0, 3, 1e8]))
+def test_units_origin_and_order_change_nothing(x, y, unit, origin):
+    moved = [(sample[::-1] + origin) * unit for sample in (y, x)]
+    assert score(*moved) == pytest.approx(mac(x, y))
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "expected"),
+    [
+        ([0.1, 0.3, 0.3, 0.4, 1.0], [0.1, 0.4, 0.5, 0.7, 0.9], 2.5),
+        ([0] * 10, [1] * 10, 20),
+        ([7] * 5, [7] * 6, 0),
+        ([0.1 + 0.2] * 5, [0.3] * 6, 0),
+        ([0.0] * 5, [-0.0] * 6, 0),
+    ],
+)
+def test_known_values(x, y, expected):
+    assert score(x, y) == pytest.approx(expected)
+
+
+def test_values_that_differ_only_in_their_last_bits_are_sorted():
+    steps = np.random.default_rng(3).permutation(300).astype(float)
+    assert score(*np.split(2.0**46 + steps, 2)) == pytest.approx(mac(*np.split(steps, 2)))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [np.asfortranarray, sparse.csr_array, lambda a: a.astype("u1"), lambda a: a.astype("f4")],
+)
+def test_storage_changes_nothing(convert):
+    data = np.random.default_rng(4).choice([0.0, 0, 5, 10, 200, 250, 255], size=(30, 9))
+    groups = np.arange(30) < 11
+    np.testing.assert_allclose(dc.mac_scores(convert(data), groups), direct_scores(data, groups))
+
+
+def test_gaps_leave_out_only_their_own_rows():
+    rng = np.random.default_rng(5)
+    data, groups = rng.normal(size=(70, 30)), np.arange(70) < 30
+    data[rng.random(data.shape) < 0.2] = np.nan
+    seen = ~np.isnan(data.T)
+    expected = [mac(x[ok & groups], x[ok & ~groups]) for x, ok in zip(data.T, seen, strict=True)]
+    np.testing.assert_allclose(dc.mac_scores(data, groups), expected)
+
+
+def test_several_groups_score_the_best_against_the_rest():
+    data, groups = np.random.default_rng(6).normal(size=(45, 20)), np.arange(45) % 3
+    expected = np.max([direct_scores(data, groups == group) for group in range(3)], axis=0)
+    np.testing.assert_allclose(dc.mac_scores(data, groups), expected)
+
+
+@given(samples, samples)
+def test_the_reported_ball_holds_the_reported_counts(x, y):
+    values = np.r_[x, y].astype(float)
+    ball = mac1_ball(values, (np.arange(len(values)) >= len(x)).astype(np.uint8))
+    inside = np.abs(values - values[ball.centre_row]) <= ball.radius
+    assert ball.statistic == pytest.approx(mac(x, y))
+    assert ball.counts[0].tolist() == [inside[: len(x)].sum(), inside[len(x) :].sum()]
+    assert ball.counts.sum(axis=0).tolist() == [len(x), len(y)]
