@@ -61,7 +61,10 @@ class Definiteness:
 
 
 def decide_definiteness(kernel: Kernel, examples: list[Kernel]) -> Definiteness:
-    """`examples` are the kernel itself, or members of its family if a parameter is free."""
+    """`examples` are the kernel itself, or valid members of its family if a parameter is free."""
+    if not examples:
+        reason = "It is not finite and real on x ≥ 0 at the parameter values tried: give your own."
+        return Definiteness(status="undecided", reason=reason)
     f = kernel.expression
     if attempt(PROOF_SECONDS, lambda: is_completely_monotone(f), False):
         reason = "f is completely monotone. MMD² is 0 only when the distributions are equal."

@@ -19,9 +19,13 @@ from discrepant_symbolic.kernel import as_family
 from discrepant_symbolic.smoothness import decide_smoothness
 
 
+def with_ones(kernel):
+    return kernel.with_parameters(**dict.fromkeys(kernel.free_parameters, 1))
+
+
 def definiteness(formula):
     kernel = as_family(formula)
-    return decide_definiteness(kernel, [] if kernel.free_parameters else [kernel])
+    return decide_definiteness(kernel, [with_ones(kernel)])
 
 
 @pytest.mark.parametrize(
@@ -141,3 +145,7 @@ def test_a_verification_prints_pickles_and_exports():
 
 def test_checks_that_compare_only_zeros_do_not_count():
     assert verify("exp(-1e9*x)").agrees is None
+
+
+def test_a_family_with_no_finite_member_is_not_proved():
+    assert verify("a/x").positive_definite.status == "undecided"
