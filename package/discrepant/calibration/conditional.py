@@ -1,0 +1,47 @@
+"""Relabellings that keep what one feature says about the groups.
+
+If a partner adds nothing to a feature, labels can be exchanged among rows at which the feature is
+the same. Rows that are next to each other in its order stand in for those, which is approximate.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs import Design, Floats
+
+RUN = 4
+
+
+def designs_given(feature: Floats, design: Design) -> list[Design]:
+    """The designs under each of which a partner must be significant.
+
+    Small strata, such as matched pairs, and mixed clusters hold no units that are close in the
+    feature. So a study with strata or clusters must also pass with its rows taken as free.
+    """
+    free = [] if design.is_plain else [Design(design.labels, design.groups)]
+    return [replace(own, strata=_runs(feature, own)) for own in (design, *free)]
+
+
+def _runs(feature: Floats, design: Design) -> NDArray[np.intp]:
+    """Cut each stratum into runs of about `RUN` units, never between ties.
+
+    >>> _runs(np.array([0, 0, 0, 0, 0, 0, 1, 2, 3, 4.0]), Design(np.zeros(10), ("a",))).tolist()
+    [0, 0, 0, 0, 0, 0, 1, 1, 2, 2]
+    """
+    clusters, units = design.clusters, design.units
+    if clusters is not None:
+        feature = np.bincount(clusters, feature) / np.bincount(clusters)
+    strata = np.zeros(len(units), np.intp) if design.strata is None else design.strata[units]
+    order = np.lexsort([feature, strata])
+    feature, strata = feature[order], strata[order]
+    starts = np.flatnonzero(np.append(True, (feature[1:] != feature[:-1]) | (np.diff(strata) > 0)))
+    lengths, strata = np.diff(starts, append=len(order)), strata[starts]
+    # A tie that fills a run is left alone: its labels are exactly exchangeable.
+    is_long = lengths >= RUN
+    window = (starts - starts[np.searchsorted(strata, strata)]) // RUN
+    is_new = is_long[1:] | (np.diff(window) != 0) | (np.diff(strata) > 0)
+    runs = np.empty(len(order), dtype=np.intp)
+    runs[order] = np.repeat(np.cumsum(np.append(0, is_new)), lengths)
+    return runs if clusters is None else runs[clusters]

@@ -1,0 +1,187 @@
+"""The MAC test of two groups, on one feature or a few."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..calibration import MAX_RESAMPLES, adjust_for_covariates, permutation_null
+from ..inputs import (
+    Floats,
+    InputError,
+    Labels,
+    NanPolicy,
+    Study,
+    check_choice,
+    check_count,
+    listed,
+    pool,
+    seed_from,
+)
+from ..results import TestResult, result
+from .cells import MacTable, count_cells
+from .crossing import MAX_ROWS
+from .joint import Maximum, joint_search
+from .single import mac1_ball, mac1_values
+from .ties import sort_features
+
+MAX_FEATURES = 10
+
+
+@result
+class MacResult(TestResult):
+    """A `TestResult`, with ``best``: the `MacTable` at which the statistic is attained."""
+
+    best: MacTable
+
+    def details(self) -> list[str]:
+        return [repr(self.best)]
+
+
+def mac_statistic(x: Any, y: Any) -> float:
+    """MAC₁, MAC₂ or MAC₃ of two samples, by their number of columns. See `mac_test`.
+
+    Examples
+    --------
+    >>> mac_statistic([0.1, 0.3, 0.3, 0.4, 1.0], [0.1, 0.4, 0.5, 0.7, 0.9])
+    2.5
+    >>> mac_statistic([[0, 0], [1, 1]] * 5, [[0, 1], [1, 0]] * 5)
+    20.0
+    """
+    study = pool([x, y])
+    _check_size(study)
+    return float(_search(study.block(), study.design.labels[None, :])[0][0])
+
+
+def mac_test(
+    x: Any,
+    y: Any = None,
+    n_resamples: int = 9999,
+    *,
+    groups: Any = None,
+    strata: Any = None,
+    clusters: Any = None,
+    covariates: Any = None,
+    nan_policy: NanPolicy = "raise",
+    rng: Any = None,
+) -> MacResult:
+    """Test whether two groups differ anywhere in a few features, and say where.
+
+    Parameters
+    ----------
+    x, y
+        The two samples, (observations, features), with at most 10 features.
+    n_resamples
+        The number of permutations. If there are no more labelings than that, all are used.
+    groups
+        In place of ``y``: a label for each row of ``x``, or the name of a column.
+    strata, clusters, covariates
+        Labels move only within strata, and a cluster's rows move together. Covariates are
+        allowed for by permuting residuals, which is approximate.
+    nan_policy
+        "raise" refuses missing and infinite values, and "omit" leaves out their rows.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    A `MacResult`. Its ``best`` holds the centre, radii, split and cell counts of the maximum.
+
+    Notes
+    -----
+    A ball has one row as its centre, and a row of the other group (or a copy of the centre) on
+    its edge. MAC is the largest chi-square of the groups against the cells that such balls make:
+    one ball on one feature (MAC₁), a ball on each of two features (MAC₂), or a Euclidean ball on
+    each side of any split of more features (MAC₃). MAC₃ alone depends on the features' units.
+
+    References
+    ----------
+    Jiang, Zhao, Ma and Fan, Consistent screening procedures in high-dimensional binary
+    classification.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], size=60)
+    >>> y = rng.multivariate_normal([0, 0], [[1, -0.8], [-0.8, 1]], size=60)
+    >>> found = mac_test(x, y, n_resamples=999, rng=1)
+    >>> found.pvalue, found.best.cells.sum().tolist()
+    (0.001, [60, 60])
+    """
+    n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    seed = seed_from(rng)
+    study = pool(
+        [x, y],
+        groups,
+        strata=strata,
+        clusters=clusters,
+        covariates=covariates,
+        nan_policy=nan_policy,
+    )
+    _check_size(study)
+    study = adjust_for_covariates(study)
+    features, maxima = study.block(), []
+
+    def statistic(labelings: Labels) -> Floats:
+        values, maximum = _search(features, labelings)
+        maxima.append(maximum)
+        return values
+
+    null = permutation_null(statistic, study.design, n_resamples, seed)
+    return MacResult(
+        test="MAC test",
+        statistic_name="MAC" + "₁₂₃"[min(len(features), 3) - 1],
+        statistic=float(null.observed),
+        pvalue=null.pvalue,
+        zscore=null.zscore,
+        calibration=null.description,
+        group_sizes=study.design.group_sizes,
+        n_features=len(features),
+        null_values=null.values,
+        # The observed labeling is the first of the first block.
+        best=table_at(study, features, maxima[0]),
+        notes=study.notes,
+        settings={"n_resamples": n_resamples} | study.design.settings,
+        seed=seed,
+    )
+
+
+def _search(features: Floats, labelings: Labels) -> tuple[Floats, Maximum]:
+    if len(features) > 1:
+        return joint_search(features, labelings)
+    ball = mac1_ball(features[0], labelings[0])
+    edge = np.abs(np.abs(features[0] - features[0, ball.centre_row]) - ball.radius).argmin()
+    maximum = Maximum([np.ones(1, dtype=bool)], ball.centre_row, int(edge))
+    return mac1_values(sort_features(features), labelings), maximum
+
+
+def table_at(study: Study, features: Floats, maximum: Maximum) -> MacTable:
+    """The cells at a maximum. The table keeps a copy of the points, never the user's array."""
+    points = pd.DataFrame(features.T, study.rows, study.features, copy=True)
+    return count_cells(points, study.design, *maximum)
+
+
+def check_two_groups(study: Study, way_out: str) -> None:
+    """Refuse more groups, or more rows, than crossed balls can be counted for."""
+    groups = study.design.groups
+    if len(groups) > 2:
+        raise InputError(
+            f"MAC compares two groups, but there are {len(groups)}: {listed(groups)}. "
+            f"Keep two of them, {way_out}."
+        )
+    if len(study.features) > 1 and len(study.rows) > MAX_ROWS:
+        raise InputError(
+            f"MAC of two or more features takes at most {MAX_ROWS:,} rows, and there are "
+            f"{len(study.rows):,}. Take a random subset of the rows."
+        )
+
+
+def _check_size(study: Study) -> None:
+    if len(study.features) > MAX_FEATURES:
+        raise InputError(
+            f"MAC takes at most {MAX_FEATURES} features, since it tries every way to split them, "
+            f"and there are {len(study.features):,}. Use `mmd_test` or `energy_test` to test them "
+            "together, or `screen_marginal` and `screen_pairwise` to find those that differ."
+        )
+    check_two_groups(study, "or use `mmd_test` or `energy_test`")

@@ -1,0 +1,7 @@
+"""Screening pairs of features."""
+
+from .outcome import PairScreen
+from .scores import mac_pair_scores
+from .screen import screen_pairwise
+
+__all__ = ["PairScreen", "mac_pair_scores", "screen_pairwise"]

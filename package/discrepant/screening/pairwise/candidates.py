@@ -1,0 +1,174 @@
+"""Which pairs are searched, and their division into tiles."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...inputs import InputError, listed
+from ...mac.vectors import LANES
+
+Indices = NDArray[np.intp]
+
+MOST_WIDTH = 512
+VALUES_PER_SIDE = 2**20
+# Work is counted in tables, weighted by their rows. About 10¹⁰ of these take a second.
+LEAST_WORK, MOST_WORK, FEWEST_TILES = 1.5e9, 6e9, 8
+
+
+class Patch(NamedTuple):
+    """Each left feature with each right one, or with the later left ones if ``right`` is None.
+
+    ``wanted`` narrows these to some positions in the flattened (left, right) matrix.
+    """
+
+    left: Indices
+    right: Indices | None
+    wanted: Indices | None = None
+
+    @property
+    def partners(self) -> Indices:
+        """The features of the matrix's columns."""
+        return self.left if self.right is None else self.right
+
+    def cells(self) -> NDArray[np.bool_]:
+        """Which cells of the matrix are pairs to search."""
+        shape = len(self.left), len(self.partners)
+        if self.right is None:
+            return ~np.tri(*shape, dtype=bool)
+        if self.wanted is None:
+            return np.ones(shape, dtype=bool)
+        return np.bincount(self.wanted, minlength=math.prod(shape)).reshape(shape) > 0
+
+
+class Anchored:
+    """All pairs that have at least one of the ``anchors``, whose partners may be ``others``."""
+
+    def __init__(self, anchors: Indices, others: Indices, n_rows: int) -> None:
+        self.anchors, self.others = anchors, others
+        width = LANES * int(np.clip(VALUES_PER_SIDE // n_rows // LANES, 1, MOST_WIDTH // LANES))
+        self.strips = [
+            side[start : start + width]
+            for side in (anchors, others)
+            for start in range(0, len(side), width)
+        ]
+        lengths = len(self.strips) - np.arange(-(-len(anchors) // width))
+        self.starts = np.append(0, np.cumsum(lengths))
+        self.n_patches = int(self.starts[-1])
+
+    def count(self, among: NDArray[np.bool_]) -> int:
+        """The number of pairs of which both features are marked."""
+        anchors, others = int(among[self.anchors].sum()), int(among[self.others].sum())
+        return math.comb(anchors, 2) + anchors * others
+
+    def patch(self, index: int) -> Patch:
+        """One of the ``n_patches`` that hold each pair once."""
+        row = int(np.searchsorted(self.starts, index, side="right")) - 1
+        offset = index - int(self.starts[row])
+        return Patch(self.strips[row], self.strips[row + offset] if offset else None)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Indices:
+        """Some pairs at random, as (count, 2)."""
+        features = np.append(self.anchors, self.others)
+        first = rng.integers(len(self.anchors), size=count)
+        second = (first + rng.integers(1, len(features), size=count)) % len(features)
+        return features[np.column_stack([first, second])]
+
+
+class Listed:
+    """The pairs of a list, with the same methods as `Anchored`."""
+
+    def __init__(self, pairs: Indices) -> None:
+        self.pairs = pairs
+        strips = np.unique(pairs[:, 0], return_inverse=True)[1] // LANES
+        order = np.lexsort([pairs[:, 1], strips])
+        self.groups = []
+        for strip in np.split(pairs[order], np.flatnonzero(np.diff(strips[order])) + 1):
+            blocks = np.unique(strip[:, 1], return_inverse=True)[1] // LANES
+            self.groups += np.split(strip, np.flatnonzero(np.diff(blocks)) + 1)
+        self.n_patches = len(self.groups)
+
+    def count(self, among: NDArray[np.bool_]) -> int:
+        return int(among[self.pairs].all(axis=1).sum())
+
+    def patch(self, index: int) -> Patch:
+        (left, i), (right, j) = (np.unique(c, return_inverse=True) for c in self.groups[index].T)
+        return Patch(left, right, i * len(right) + j)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Indices:
+        return rng.choice(self.pairs, count)
+
+
+Candidates = Anchored | Listed
+
+
+class Tile(NamedTuple):
+    """A patch of pairs, to be searched about some centres."""
+
+    patch: Patch
+    centres: range
+
+
+class Tiles(Sequence[Tile]):
+    """Every patch with every share of the centres. Tiles are made as they are needed."""
+
+    def __init__(self, candidates: Candidates, n_rows: int) -> None:
+        self.candidates, self.n_rows = candidates, n_rows
+        first = candidates.patch(0)
+        pairs = len(first.left) * max(len(first.partners), LANES) / (1 + (first.right is None))
+        work = (pairs + 20 * len(first.partners)) * n_rows**2 / 2 * (1.5 + n_rows / 160)
+        aim = np.clip(work * candidates.n_patches / FEWEST_TILES, LEAST_WORK, MOST_WORK)
+        self.shares = int(np.clip(round(work / aim), 1, n_rows))
+        self.indices = range(candidates.n_patches * self.shares)
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __iter__(self) -> Iterator[Tile]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            part = Tiles(self.candidates, self.n_rows)
+            part.indices = self.indices[index]
+            return part
+        patch, share = divmod(self.indices[index], self.shares)
+        return Tile(self.candidates.patch(patch), range(share, self.n_rows, self.shares))
+
+
+def named_pairs(features: pd.Index, pairs: Any) -> Indices:
+    """The positions of a user's pairs, each once and with its earlier feature first."""
+    names = np.asarray(list(pairs) if isinstance(pairs, Iterator | set) else pairs, dtype=object)
+    if names.ndim != 2 or names.shape[1] != 2 or len(names) == 0:
+        raise InputError("`pairs=` must list pairs of features, such as [('a', 'b'), ('a', 'c')].")
+    positions = _positions(features, names.ravel(), "pairs").reshape(-1, 2)
+    alone = positions[:, 0] == positions[:, 1]
+    if alone.any():
+        raise InputError(
+            f"`pairs=` pairs {listed(names[alone, 0])} with itself. Give two different features."
+        )
+    return np.unique(np.sort(positions, axis=1), axis=0)
+
+
+def named_anchors(features: pd.Index, anchors: Any) -> NDArray[np.bool_]:
+    """Mark the features that a user named."""
+    names = list(anchors) if pd.api.types.is_list_like(anchors) else [anchors]
+    if not names:
+        raise InputError("`anchors=` is empty. Name a feature, or leave it out to try all pairs.")
+    return np.bincount(_positions(features, names, "anchors"), minlength=len(features)) > 0
+
+
+def _positions(features: pd.Index, names: Any, argument: str) -> Indices:
+    names = pd.Index(list(names))
+    is_single = ~features.duplicated(keep=False)
+    found = features[is_single].get_indexer(names)
+    if (found < 0).any():
+        raise InputError(
+            f"`{argument}=` names {listed(names[found < 0].unique())}, but no single feature has "
+            f"that name. The features are {listed(features[:6], 6)}"
+            f"{' and so on' * (len(features) > 6)}."
+        )
+    return np.flatnonzero(is_single)[found]
