@@ -4,6 +4,8 @@ A command is a module here with a click command named ``command``. ``--help`` im
 so they import NumPy, pandas and the rest of the package only when they run.
 """
 
+import io
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -60,3 +62,5 @@ class Commands(click.Group):
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def main() -> None:
     """Find whether groups differ, how, and in which of many features."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has "MAC₁"

@@ -74,11 +74,12 @@ class Output:
         if source:
             source = {**source, "notes": [_restated(note) for note in source["notes"]]}
         result = dataclasses.replace(result, notes=tuple(map(_restated, result.notes)))
-        if self.path:
-            write_result(result, self.path, source=source)
-        click.echo(result_json(result, source) if self.as_json else _restated(repr(result)))
-        if self.path:
-            tell(f"Wrote {self.path}.")
+        try:
+            if self.path:
+                write_result(result, self.path, source=source)
+                tell(f"Wrote {self.path}.")
+        finally:  # a full disk should not cost the findings of a long run
+            click.echo(result_json(result, source) if self.as_json else _restated(repr(result)))
         drew_seed = click.get_current_context().params.get("rng", 0) is None
         if drew_seed and result.seed is not None and not self.as_json:
             tell(f"Repeat this run with `rng={result.seed}`.")

@@ -25,14 +25,22 @@ from .source import Source, data_options
         "discrepant screen study.csv --group arm --statistic mac --top 20 --json",
     ),
 )
-@click.option("--statistic", metavar="combined|mac|ks", help="What scores a feature.")
+@click.option(
+    "--statistic",
+    type=click.Choice(["combined", "mac", "ks"]),
+    help="What scores a feature.  [default: combined]",
+)
 @fdr_option
 @click.option("--top", type=int, metavar="K", help="Select the best K instead.")
 @click.option(
     "--quantile", type=float, metavar="Q", help="Select above this null quantile instead."
 )
 @threshold_option
-@click.option("--method", metavar="NAME", help="How to find the p-values.  [default: auto]")
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "permutation"]),
+    help="How to find the p-values.  [default: auto]",
+)
 @resamples_option
 @cluster_options
 @output_options

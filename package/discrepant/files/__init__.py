@@ -1,7 +1,8 @@
 """Tables as people save them, and results as files.
 
-A table passes through `records` (a file's rows), `layout` (its header), `grid` (its cells as
-numbers and words), `columns` (which of them are measurements) and `reading` (the study).
+A table passes through `records` (its rows), `layout` (its header), `cells` (a `Grid` of numbers
+and words), `columns` (which of them are measurements), `assembly` (samples by features) and
+`reading` (the frame).
 """
 
 import lazy_loader

@@ -14,9 +14,11 @@ from .columns import (
     check_numeric,
     column_name,
     find_roles,
+    may_be_identifier,
     row_names,
-    without_footers,
+    with_loci_aside,
 )
+from .footers import refuse_summaries, without_footers
 from .grid import Grid, Positions
 from .names import find_column, matching, positions_of
 from .sample_sheet import Match, match_samples
@@ -74,25 +76,29 @@ def _samples_in_rows(grid: Grid, match: Match | None, choices: Choices) -> Parts
         if name not in in_sheet
     }
     named = match.data_column if match else _id_column(grid, choices, required=True)
-    roles = find_roles(grid, {*own.values(), named})
+    picked = matching(choices.features, grid.names, "features")
+    roles = find_roles(grid, {*own.values(), named, *picked})
     named = best_identifier(grid, roles, features_in_rows=False) if named is None else named
     samples = row_names(grid, named)
     dropped_columns, rows, notes = _dropped(grid, samples, choices)
     if match:
         rows = _matched(rows, match, samples, choices, notes)
     cells = {name: grid.words[column] for name, column in own.items()} | in_sheet
-    usable = dropped_columns | {*own.values(), named}
-    if choices.features:
-        columns = sorted(matching(choices.features, grid.names, "features") - usable)
-    else:
-        columns = [column for column in roles.measured if column not in usable]
+    excluded = dropped_columns | {*own.values(), named}
+    columns = [column for column in sorted(picked) or roles.measured if column not in excluded]
     # With no design named, any column of text may turn out to be the groups.
     spare = [] if choices.design.groups else [c for c in roles.text if c in grid.words]
-    spare = [column for column in spare if column not in usable and column not in columns]
+    spare = [column for column in spare if column not in excluded and column not in columns]
     cells |= {column_name(grid, column): grid.words[column] for column in spare}
     annotations, rows = _annotations(cells, samples, rows, choices.design, notes)
+    refuse_summaries(annotations.index, grid.file)
     check_numeric(grid, rows, columns, samples)
     notes[:0] = _set_aside(grid, roles, named, {*columns, *spare, *dropped_columns})
+    if not picked and may_be_identifier(grid, columns):
+        notes.append(
+            f"{listed([grid.names[0]])} is used as a feature, though it has a different whole "
+            "number in each row. If it names the samples, give it as `id_column=`."
+        )
     features = [column_name(grid, column) for column in columns]
     return Parts(_select(grid.numbers, rows, columns), features, annotations, notes, False)
 
@@ -107,7 +113,7 @@ def _features_in_rows(grid: Grid, match: Match | None, choices: Choices) -> Part
             cells[name] = pd.Series(grid.label_rows[name])
     known = np.flatnonzero(match.sheet_rows >= 0).tolist() if match else []
     named = _id_column(grid, choices, required=match is None)
-    roles = find_roles(grid, {*known, named})
+    roles = with_loci_aside(grid, find_roles(grid, {*known, named}))
     if named is None:
         named = best_identifier(grid, roles, features_in_rows=True)
     if named is None and roles.measured[:1] == [0]:

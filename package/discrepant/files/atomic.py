@@ -23,7 +23,8 @@ def protect(path: FilePath) -> None:
 def check_writable(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse a path that cannot be written, that has been read, or that is one of ``inputs``."""
     target = _resolved(path)
-    if any(_is_same(target, other) for other in [*_inputs, *map(_resolved, inputs)]):
+    named = [_resolved(other) for other in inputs]
+    if target in named or any(_is_same_file(target, other) for other in [*_inputs, *named]):
         raise InputError(f"Writing {path} would replace an input. Choose another name.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
@@ -59,5 +60,5 @@ def _resolved(path: FilePath) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))
 
 
-def _is_same(one: Path, other: Path) -> bool:
-    return one == other or (one.exists() and other.exists() and one.samefile(other))
+def _is_same_file(one: Path, other: Path) -> bool:
+    return one.exists() and other.exists() and one.samefile(other)

@@ -1,8 +1,7 @@
-"""Which rows and columns of a grid are measurements, and which only name or describe them."""
+"""Which columns of a grid are measurements, and which only name or describe its rows."""
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +12,13 @@ from .grid import IDENTIFIER, Grid, Positions
 
 # A run this long of 1, 2, 3, ... is no measurement.
 SHORTEST_COUNTER = 10
-MOST_FOOTERS = 10
 
-SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sums?|means?|average|median|s\.?d\.?|sem):?", re.I)
-TOTAL = re.compile(r"(grand )?(totals?|sums?):?", re.I)
+# What featureCounts and its kin say of each feature, ahead of the samples.
+LOCUS = re.compile(r"#?chr(om(osome)?)?|start|end|stop|strand|length|pos(ition)?", re.I)
 
 # A number with a limit, a unit or a currency: a measurement to mend, not a label to set aside.
 DRESSED_NUMBER = re.compile(
-    r"[<>≤≥~=$€£(\s]*[+\-−]?(\d[\d\s]*([.,]\d+)*|[.,]\d+)([eE][+-]?\d+)?\s*([^\d\s:]\D{0,10}\d?)?"
+    r"[<>≤≥~=$€£(\s]*[+\-−]?(\d[\d\s]*([.,]\d{3})*([.,]\d+)?|[.,]\d+)([eE][+-]?\d+)?\s*([^\d\s:]\D{0,10}\d?)?"
 )
 
 
@@ -38,46 +36,7 @@ def column_name(grid: Grid, column: int) -> str:
     return grid.names[column] or f"column {column + 1}"
 
 
-def without_footers(grid: Grid, features_in_rows: bool) -> Grid:
-    """Remove the totals and footnotes below a table."""
-    end, titles = len(grid.rows), []
-    while end > max(1, len(grid.rows) - MOST_FOOTERS):
-        title = _footer_title(grid, end - 1, features_in_rows)
-        if title is None:
-            break
-        titles.insert(0, title[:40])
-        end -= 1
-    if not titles:
-        return grid
-    grid.notes.append(f"Skipped {plural(len(titles), 'row')} below the data: {listed(titles)}.")
-    return replace(
-        grid,
-        numbers=grid.numbers[:end],
-        rows=grid.rows[:end],
-        words={column: cells[:end] for column, cells in grid.words.items()},
-        strays=grid.strays[grid.strays["row"] < end],
-    )
-
-
-def _footer_title(grid: Grid, row: int, features_in_rows: bool) -> str | None:
-    texts = grid.strays["text"][grid.strays["row"] == row].str.strip().tolist()
-    if len(texts) != 1:
-        return None
-    values, above = grid.numbers[row], grid.numbers[:row]
-    present = ~np.isnan(values)
-    if not present.any():
-        # A lone word could be a sample that has no values.
-        return texts[0] if " " in texts[0] and len(values) > 2 else None
-    if not features_in_rows:
-        return texts[0] if SUMMARY.fullmatch(texts[0]) else None
-    # A feature may be called "total", so that row has to add up.
-    adds_up = TOTAL.fullmatch(texts[0]) and np.allclose(
-        np.nansum(above[:, present], axis=0), values[present], rtol=1e-3, atol=1e-6
-    )
-    return texts[0] if adds_up else None
-
-
-def find_roles(grid: Grid, taken: Collection[int]) -> Roles:
+def find_roles(grid: Grid, taken: Collection[int | None]) -> Roles:
     """Sort the columns that are not ``taken``. One that mixes numbers and text is measured."""
     has_number = ~np.isnan(np.fmax.reduce(grid.numbers, axis=0))
     texts = np.bincount(grid.strays["column"], minlength=len(grid.names))
@@ -98,10 +57,22 @@ def find_roles(grid: Grid, taken: Collection[int]) -> Roles:
             roles.measured.append(column)
         else:
             roles.text.append(column)
-    if not roles.measured:
-        named = [c for c in roles.identifiers if not IDENTIFIER.fullmatch(grid.names[c])]
-        roles.measured.extend(c for c in named if counts_rows[c])
-    return roles._replace(identifiers=[c for c in roles.identifiers if c not in roles.measured[:9]])
+    if roles.measured:
+        return roles
+    # With nothing else to measure, a count under an ordinary heading is the data.
+    data = [
+        c for c in roles.identifiers if counts_rows[c] and not IDENTIFIER.fullmatch(grid.names[c])
+    ]
+    return roles._replace(
+        measured=data, identifiers=[c for c in roles.identifiers if c not in data]
+    )
+
+
+def with_loci_aside(grid: Grid, roles: Roles) -> Roles:
+    """The roles where features are in rows, so that a column such as ``Start`` is no sample."""
+    loci = [column for column in roles.measured if LOCUS.fullmatch(grid.names[column])]
+    measured = [column for column in roles.measured if column not in loci]
+    return roles._replace(measured=measured, identifiers=[*roles.identifiers, *loci])
 
 
 def _counts_rows(grid: Grid) -> np.ndarray:
@@ -136,6 +107,14 @@ def _is_dressed(grid: Grid, column: int) -> bool:
         cells = grid.strays["text"][grid.strays["column"] == column]
     shown = cells[cells != ""].head(50)
     return 2 * sum(bool(DRESSED_NUMBER.fullmatch(cell.strip())) for cell in shown) > len(shown)
+
+
+def may_be_identifier(grid: Grid, columns: list[int]) -> bool:
+    """Whether the first column is in use, and is distinct whole numbers among fractions."""
+    if columns[:1] != [0] or len(grid.rows) < SHORTEST_COUNTER:
+        return False
+    is_whole = (np.round(values := grid.numbers[:, columns[:10]]) == values).all(axis=0)
+    return bool(is_whole[0] and not is_whole.all() and grid.words[0].is_unique)
 
 
 def row_names(grid: Grid, column: int | None) -> pd.Index:

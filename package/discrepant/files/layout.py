@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..inputs import InputError, listed, plural
-from .names import folded, tidy
+from .names import folded, positions_of, tidy
 from .numbers import MISSING
 from .records import BETWEEN, NUMBER, PREVIEW_ROWS
 
 # The first cells of a row show what kind of row it is.
 PREVIEW_COLUMNS = 200
-COMMENT = "#", "!"
+COMMENT = "#", "!", "```"
 BRACKETED = re.compile(r"[(\[].*[)\]]")
 
 
@@ -34,7 +34,7 @@ def find_layout(records: list[str], header: int | None, key: str | None, file: s
     rows = {i: _first_cells(r) for i, r in enumerate(records[:last]) if not is_blank(r)}
     if not rows:
         raise InputError(f"{file} is empty.")
-    top = _header_position(rows, key, file) if header is None else header - 1
+    top = _header_position(rows, key) if header is None else header - 1
     if top not in rows:
         raise InputError(f"`header=` names row {header} of {file}, which is empty.")
     above, below = [i for i in rows if i < top], [i for i in rows if i > top]
@@ -45,6 +45,8 @@ def find_layout(records: list[str], header: int | None, key: str | None, file: s
         first = next(filter(None, rows[above[0]]))[:40]
         notes.append(f"Skipped {plural(len(above), 'row')} above the header: {listed([first])}.")
     names = _names(records[top], [records[i] for i in below])
+    if header is None and not (key and positions_of(key, names)):
+        _refuse_measurements(rows[top], top, file)
     if len(below) > 2 and _is_units([rows[i] for i in below]):
         top = below[0]
         notes.append(
@@ -69,10 +71,10 @@ def _is_text(cell: str) -> bool:
     return cell.lower() not in (*MISSING, "true", "false") and not NUMBER.fullmatch(cell)
 
 
-def _header_position(rows: dict[int, list[str]], key: str | None, file: str) -> int:
+def _header_position(rows: dict[int, list[str]], key: str | None) -> int:
     widest = max(map(_filled, rows.values()))
     full = [i for i, row in rows.items() if 2 * _filled(row) >= widest and row[0][:1] != "!"]
-    # "#OTU ID" is a header, but only if the next row is no comment itself.
+    # "#OTU ID" starts a header, so a comment that fills the row may be one.
     comments = {i for i in full if rows[i][0].startswith(COMMENT)}
     full = [i for i in full if _filled(rows[i]) >= widest - 1 or i not in comments] or list(rows)
     candidates = full[:1]
@@ -85,10 +87,7 @@ def _header_position(rows: dict[int, list[str]], key: str | None, file: str) -> 
     keyed = [i for i in keyed if i == full[0] or not _is_label_row(rows[i], wanted)]
     wordy = [i for i in candidates if i == full[0] or not _has_numbers(rows[i])]
     # Row names have no heading, so the first cell does not count.
-    top = max(keyed or wordy, key=lambda i: _filled(rows[i][1:]) + _shortfall(rows, i))
-    if not keyed:
-        _refuse_measurements(rows[top], top, file)
-    return top
+    return max(keyed or wordy, key=lambda i: _filled(rows[i][1:]) + _shortfall(rows, i))
 
 
 def _shortfall(rows: dict[int, list[str]], i: int) -> bool:
@@ -132,7 +131,9 @@ def _is_units(rows: list[list[str]]) -> bool:
     pairs = list(zip(first, second, strict=False))
     return (
         not any(NUMBER.fullmatch(cell) for cell in first)
-        and any(_is_text(unit) and NUMBER.fullmatch(cell) for unit, cell in pairs[1:])
+        and any(
+            (unit == "-" or _is_text(unit)) and NUMBER.fullmatch(cell) for unit, cell in pairs[1:]
+        )
         and all(
             not _is_text(unit) or BRACKETED.fullmatch(unit) or folded(unit) in ("unit", "units")
             for unit, cell in pairs

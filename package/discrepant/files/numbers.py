@@ -28,6 +28,12 @@ class Notation(NamedTuple):
     is_sure: bool = False
     missing: tuple[str, ...] = ()
 
+    def blank_missing(self, values: Floats) -> None:
+        """Put NaN for the numbers that stand for a gap, such as -999."""
+        if self.missing:
+            marks = pa.array(self.missing, pa.large_string())
+            values[np.isin(values, _parse_loosely(marks, Notation(self.decimal))[0])] = np.nan
+
 
 def find_decimal(cells: pa.Array, separator: str, file: str) -> tuple[str, bool]:
     """The decimal mark that the cells use, and whether any of them shows it beyond doubt."""
@@ -81,14 +87,15 @@ def parse_numbers(
     numbers, is_text = _parse_loosely(distinct.dictionary, notation)
     codes = distinct.indices.to_numpy()
     values[others] = numbers[codes]
-    if notation.missing:
-        marks = _parse_loosely(pa.array(notation.missing, cells.type), Notation(notation.decimal))
-        values[np.isin(values, marks[0])] = np.nan
+    notation.blank_missing(values)
     return values, others[is_text[codes]]
 
 
 def _parse_loosely(cells: pa.Array, notation: Notation) -> tuple[Floats, Flags]:
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    # Full-width digits only: the same normalisation would turn 10² into 102.
+    if (is_wide := _matches(cells, "^[０-９．，＋－]+$")).any():
+        cells = pc.if_else(is_wide, pc.utf8_normalize(cells, "NFKC"), cells)
     marks = pa.array([*MISSING, *(mark.strip().lower() for mark in notation.missing)], cells.type)
     is_missing = pc.is_in(cells, marks).to_numpy(zero_copy_only=False)
     if notation.decimal != ".":

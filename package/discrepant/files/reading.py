@@ -1,5 +1,6 @@
 """`read_table`: a file, and perhaps its sample sheet, as a frame that the tests take."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -11,13 +12,17 @@ from ..inputs import InputError, check_choice, check_count, check_flag, listed, 
 from .annotations import Design
 from .assembly import Choices, Parts, assemble
 from .atomic import FilePath
-from .grid import Format, read_grid
+from .cells import read_grid
+from .grid import Format
 from .names import made_distinct
 from .streams import display_name, input_path
 
 Names = str | Iterable[str] | None
 
 MOST_GROUPS_SHOWN = 8
+
+# What becomes of MARCH1 and SEPT2.
+DATE = re.compile(r"\d\d?-(Mar|Sept?|Oct|Dec)|\d{4}-(03|09|10|12)-(0\d|1[0-5])")
 
 
 def read_table(
@@ -109,18 +114,26 @@ def read_table(
             raise InputError(f"`{argument}=` must be one piece of text, not {value!r}.")
     header = None if header is None else check_count("header", header)
     marks = tuple(_names(missing))
-    described = map(_names, (strata, clusters, covariates, only))
-    design = Design(groups, *described, check_flag("merge_labels", merge_labels), decimal, marks)
+    design = Design(
+        groups,
+        _names(strata),
+        _names(clusters),
+        _names(covariates),
+        _names(only),
+        check_flag("merge_labels", merge_labels),
+        decimal,
+        marks,
+    )
     choices = Choices(design, id_column, _names(features), _names(drop), unmatched == "omit")
 
     path, asked = input_path(path), [*design.columns, *_names(id_column)]
     sample_sheet = None
     if samples is not None:
-        sample_sheet = read_grid(
-            input_path(samples), Format(decimal=".", encoding=encoding), asked, groups
-        )
-    form = Format(sheet, header, separator, decimal, marks, encoding)
-    data = read_grid(path, form, asked, None if sample_sheet else groups)
+        # Only the sheet's text is used, so no doubt about its numbers should stop the reading.
+        form = Format(asked, groups, decimal=decimal or ".", encoding=encoding)
+        sample_sheet = read_grid(input_path(samples), form)
+    key = None if sample_sheet else groups
+    data = read_grid(path, Format(asked, key, sheet, header, separator, decimal, marks, encoding))
     parts = assemble(data, sample_sheet, choices)
     notes = [_description(parts, groups, path), *data.notes, *parts.notes]
     frame = _frame(parts, design, notes)
@@ -142,11 +155,12 @@ def _description(parts: Parts, groups: str | None, path: str) -> str:
     if not parts.features or not len(parts.numbers):
         raise InputError(
             f"{file} leaves no {'samples' if parts.features else 'columns of numbers'} to analyse. "
-            + " ".join(parts.notes)
+            + " ".join([*parts.notes, "`features=` says which columns or rows to use."])
         )
     samples = plural(len(parts.numbers), "sample")
     if groups:
-        counts = parts.annotations[groups].value_counts(sort=False).sort_index()
+        counts = parts.annotations[groups].value_counts(sort=False, dropna=False).sort_index()
+        counts.index = counts.index.astype(object).fillna("no label")
         sizes = [f"{label}: {count:,}" for label, count in counts.head(MOST_GROUPS_SHOWN).items()]
         samples += f" ({', '.join(sizes + ['...'] * (len(counts) > MOST_GROUPS_SHOWN))})"
     features = plural(len(parts.features), "feature") + " in rows" * parts.features_in_rows
@@ -160,6 +174,10 @@ def _frame(parts: Parts, design: Design, notes: list[str]) -> pd.DataFrame:
         repeated = [name for name, count in Counter(names).items() if count > 1]
         notes.append(f"Numbered the repeats of {listed(repeated)}, as in '{repeated[0]} (2)'.")
         names = made_distinct(names)
+    if dated := [name for name in parts.features if name[:1].isdigit() and DATE.fullmatch(name)]:
+        notes.append(
+            f"Features named {listed(dated)} may be genes that a spreadsheet took for dates."
+        )
     if samples.has_duplicates and not (design.clusters or design.strata):
         notes.append(
             f"Samples' names repeat: {listed(samples[samples.duplicated()].unique())}. Rows of "

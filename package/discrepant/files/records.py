@@ -1,40 +1,72 @@
-"""The rows of delimited text and of worksheets, as records.
+"""The rows of delimited text, as records.
 
-A record is one row's cells, unquoted and joined by `BETWEEN`. Rows of half a million cells then
-stay single strings until Arrow splits them, and never become as many Python objects.
+A record is one row's cells, unquoted and joined by `BETWEEN`, and a batch is records on a line
+each. A batch's cells go straight into one Arrow array and never become Python objects. CSV readers
+make an array for each column instead, which is what slows them on very wide tables.
 """
 
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from ..inputs import InputError, listed
-from .names import folded
 
 BETWEEN = "\x1f"
-BLOCK_CHARACTERS = 2**20
+BATCH_CHARACTERS = 2**20
+LEAST_FIRST_ROWS = 6
 PREVIEW_ROWS = 120
 PREVIEW_CHARACTERS = 2000
 
 SEPARATORS = "\t", ";", ",", "|", " "
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*')
+EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[^\S\n]*(?=\n)')
 NUMBER = re.compile(r'\s*"?[+\-−]?(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d+)?"?\s*')
-QUOTED_SEPARATOR = re.compile(r'"[^"]*"')
+QUOTED = re.compile(r'"[^"]*"')
 
 
-def delimited_blocks(file: TextIO, separator: str | None) -> tuple[Iterator[list[str]], str]:
-    """A text's records, a block at a time with the first rows together, and its separator."""
-    lines = [*islice(file, PREVIEW_ROWS), *file.readlines(BLOCK_CHARACTERS)]
-    if lines:
-        lines[0] = lines[0].removeprefix("\ufeff")
-    if lines and (declared := EXCEL_SEPARATOR_LINE.fullmatch(lines[0])):
-        separator, lines[0] = separator or declared[1], ""
-    separator = _checked(separator) if separator else find_separator(lines[:PREVIEW_ROWS])
-    blocks = chain([lines], iter(lambda: file.readlines(BLOCK_CHARACTERS), []))
-    return (list(_records(block, file, separator)) for block in blocks), separator
+def delimited_batches(file: TextIO, separator: str | None) -> tuple[Iterator[str], str]:
+    """A text's records in batches, the first of which has at least a few, and its separator."""
+    start = (_next_lines(file) + "".join(islice(file, LEAST_FIRST_ROWS))).removeprefix("\ufeff")
+    if declared := EXCEL_SEPARATOR_LINE.match(start):
+        separator, start = separator or declared[1], start[declared.end() :]
+    first_lines = start.split("\n", PREVIEW_ROWS)[:PREVIEW_ROWS]
+    separator = _checked(separator) if separator else find_separator(first_lines)
+    texts = chain([start], iter(partial(_next_lines, file), ""))
+    return (_batch(text, file, separator) for text in texts), separator
+
+
+def as_batch(records: Iterable[str]) -> str:
+    """Records as one string, a line each."""
+    return "".join([f"{record}\n" for record in records])
+
+
+def split_cells(batch: str) -> tuple[pa.Array, NDArray[np.intp]]:
+    r"""A batch's cells, row after row, and the number of cells in each row.
+
+    >>> cells, widths = split_cells("a\x1f1.5\n\n")
+    >>> cells.to_pylist(), widths.tolist()
+    (['a', '1.5', ''], [2, 1])
+    """
+    content = batch.encode()
+    codes = np.frombuffer(content, np.uint8)
+    ends = np.flatnonzero((codes == ord(BETWEEN)) | (codes == ord("\n")))
+    widths = np.diff(np.flatnonzero(codes[ends] == ord("\n")), prepend=-1)
+    offsets = np.zeros(len(ends) + 1, np.int64)
+    np.subtract(ends, np.arange(len(ends)), out=offsets[1:])
+    text = content.translate(None, f"{BETWEEN}\n".encode())
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.large_string(), len(ends), buffers), widths
+
+
+def _next_lines(file: TextIO) -> str:
+    return file.read(BATCH_CHARACTERS) + file.readline()
 
 
 def _checked(separator: str) -> str:
@@ -51,7 +83,7 @@ def find_separator(lines: list[str]) -> str:
     (';', ',')
     """
     starts = (line[:PREVIEW_CHARACTERS].strip("\n ") for line in lines if line[:1] not in "#!")
-    rows = [QUOTED_SEPARATOR.sub(_masked, start) for start in starts if start]
+    rows = [QUOTED.sub(_masked, start) for start in starts if start]
 
     def evidence(separator: str) -> tuple[bool, float, int]:
         cut = [row.split(separator) for row in rows if separator in row]
@@ -67,24 +99,25 @@ def _masked(quoted: re.Match[str]) -> str:
     return "0" if NUMBER.fullmatch(quoted[0]) else "text"
 
 
-def _records(block: list[str], following: TextIO, separator: str) -> Iterator[str]:
-    lines = iter(block)
-    for line in lines:
-        if BETWEEN in line or "\0" in line:
-            raise InputError(
-                "The file holds control characters, so it is no table of text. If it is in "
-                'UTF-16, give `encoding="utf-16-le"`.'
-            )
-        if separator == " ":
-            line = line.strip()
-        if '"' in line:
-            yield _unquoted(line, chain(lines, following), separator)
-        else:
-            yield _joined(line, separator)
+def _batch(text: str, following: TextIO, separator: str) -> str:
+    if BETWEEN in text or "\0" in text:
+        raise InputError(
+            "The file holds control characters, so it is no table of text. If it is in "
+            'UTF-16, give `encoding="utf-16-le"`.'
+        )
+    if '"' not in text and separator != " ":
+        return text.replace(separator, BETWEEN) + "\n" * (not text.endswith("\n"))
+    lines = (f"{line.strip(' ')}\n" for line in text.removesuffix("\n").split("\n"))
+    return as_batch(
+        _unquoted(line, chain(lines, following), separator)
+        if '"' in line
+        else _joined(line, separator)
+        for line in lines
+    )
 
 
 def _joined(text: str, separator: str) -> str:
-    if separator == " ":
+    if separator == " " and "  " in text:
         text = re.sub("  +", " ", text)
     return text.rstrip("\n").replace(separator, BETWEEN)
 
@@ -100,43 +133,4 @@ def _unquoted(line: str, following: Iterable[str], separator: str) -> str:
         raise InputError(
             f"A quotation mark is never closed on the line that starts {listed([line[:40]])}."
         ) from None
-    return BETWEEN.join(cells) + _joined(line[end:], separator)
-
-
-def worksheet_records(
-    path: str, sheet: str | None, key: str | None, decimal: str
-) -> tuple[list[str], list[str]]:
-    """The records of one worksheet, and a note on the choice if the workbook had several.
-
-    Unless ``sheet`` names one, it is the first sheet that has a cell ``key``, or the largest.
-    """
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            if sheet is not None and sheet not in book.sheet_names:
-                raise InputError(
-                    f"{path} has no sheet {listed([sheet])}. "
-                    f"Give `sheet=` one of {listed(book.sheet_names, 20)}."
-                )
-            names = book.sheet_names if sheet is None else [sheet]
-            sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
-    except CalamineError as error:
-        raise InputError(f"{path} is not a readable workbook ({error}). Save it again.") from None
-    filled = [name for name in names if sheets[name]] or names
-    chosen = max(filled, key=lambda name: _promise(sheets[name], key))
-    records = [BETWEEN.join([_text(cell, decimal) for cell in row]) for row in sheets[chosen]]
-    others = [name for name in filled if name != chosen]
-    note = f"Used the sheet {listed([chosen])}, not {listed(others)}; `sheet=` chooses another."
-    return records, [note] if others else []
-
-
-def _promise(rows: list[list[Any]], key: str | None) -> tuple[bool, int]:
-    words = {folded(cell) for row in rows[:PREVIEW_ROWS] for cell in row if isinstance(cell, str)}
-    return key is not None and folded(key) in words, sum(map(len, rows))
-
-
-def _text(cell: Any, decimal: str) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", decimal)
-    return str(cell)
+    return BETWEEN.join(cells).replace("\n", " ") + _joined(line[end:], separator)

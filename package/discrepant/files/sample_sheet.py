@@ -28,37 +28,34 @@ class Match(NamedTuple):
 
 def match_samples(data: Grid, sheet: Grid, candidates: Sequence[int]) -> Match:
     """Find the column of the sheet, and the header or column of the data, that agree best."""
-    places: dict[int | None, list[str]] = {None: data.names}
-    places |= {c: w.tolist() for c, w in data.words.items() if len(w) <= 100 * len(sheet.rows)}
     keys = {column: sheet.words[column].tolist() for column in candidates}
-    loose = {place: set(map(_loosely, names)) for place, names in places.items()}
-    # Row numbers agree in any two files, and matching on them would be matching by position.
-    pairs = [
-        (len(loose[place] & set(map(_loosely, keys[column])) - {""}), column, place)
-        for column in keys
-        for place in places
-        if not (_is_row_numbers(sheet, column) and place is not None)
-        and not (place is not None and _is_row_numbers(data, place))
-    ]
-    shared, column, place = max(
-        pairs, key=lambda pair: (pair[0] * _weight(sheet, pair[1]), -pair[1]), default=(0, 0, None)
-    )
+    loose_keys = {column: set(map(_loosely, names)) - {""} for column, names in keys.items()}
+    shared, column, place, names = 0, 0, None, data.names
+    for where in [None, *data.words]:
+        if 2 * shared > len(sheet.rows) and place is None:
+            break
+        # Row numbers agree in any two files: to match on them would be to match by position.
+        if where is not None and _is_row_numbers(data, where):
+            continue
+        texts = data.names if where is None else data.words[where].tolist()
+        loose = set(map(_loosely, texts))
+        for key in keys:
+            count = len(loose & loose_keys[key])
+            if count > shared and not _is_row_numbers(sheet, key):
+                shared, column, place, names = count, key, where, texts
     if shared < 2:
+        listing = sheet.words[min(candidates, default=0)]
         raise InputError(
-            f"The samples of {sheet.file} ({listed(sheet.words[0], 3)}) are not named in the "
+            f"The samples of {sheet.file} ({listed(listing, 3)}) are not named in the "
             f"header of {data.file} ({listed(data.names, 4)}) or in a column of it. "
             "Use the same names in both."
         )
-    return _match(places[place], keys[column], sheet, column, place, data.file)
+    return _match(names, keys[column], sheet, column, place, data.file)
 
 
 def _is_row_numbers(grid: Grid, column: int) -> bool:
     is_unnamed = re.fullmatch(r"|Unnamed: ?0|\.\.\.1", grid.names[column])
     return bool(is_unnamed and (np.diff(grid.numbers[:, column]) == 1).all())
-
-
-def _weight(sheet: Grid, column: int) -> float:
-    return 0.5 if _is_row_numbers(sheet, column) else 1
 
 
 def _loosely(name: str) -> str:

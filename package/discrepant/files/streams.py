@@ -35,7 +35,7 @@ DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
     ".xz": lzma.open,
     ".zip": _open_zip,
 }
-DAMAGE = EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error
+DAMAGE = EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error
 
 
 def input_path(path: FilePath) -> str:
@@ -78,4 +78,6 @@ def open_text(path: str, encoding: str | None) -> Iterator[TextIO]:
             "compressed file needs its usual extension."
         ) from None
     except DAMAGE as error:
+        if getattr(error, "errno", None):  # the system's fault, not the file's
+            raise
         raise InputError(f"{name} is damaged or cut short ({error}). Copy it again.") from None

@@ -1,0 +1,153 @@
+"""Reading a file into a grid, a block of rows at a time."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..inputs import Floats, InputError, listed, plural
+from .grid import Format, Grid, Positions, stray_cells, wordy_columns
+from .layout import COMMENT, find_layout, is_blank
+from .names import folded, positions_of
+from .numbers import Flags, Notation, find_decimal, parse_numbers
+from .records import BETWEEN, as_batch, delimited_batches, split_cells
+from .streams import display_name, open_text
+
+WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
+PARQUET = ".parquet", ".pq"
+PREVIEW_CELLS = 50_000
+
+# A block's cells, row after row in one array, and those rows' numbers in the file.
+Block = tuple[pa.Array, Positions]
+
+
+def read_grid(path: str, form: Format) -> Grid:
+    """Read a file of any supported kind."""
+    file, extension = display_name(path), Path(path).suffix.lower()
+    if extension in PARQUET:
+        from .parquet import read_parquet
+
+        return read_parquet(path, form)
+    if extension in WORKBOOKS:
+        from .workbooks import worksheet_records
+
+        records, notation, notes = worksheet_records(path, form)
+        grid = _read_records(iter([as_batch(records)]), notation, form, file)
+        grid.notes[:0] = notes
+        return grid
+    with open_text(path, form.encoding) as text:
+        return _read_records(*delimited_batches(text, form.separator), form, file)
+
+
+def _read_records(batches: Iterator[str], style: Notation | str, form: Format, file: str) -> Grid:
+    """Read records whose ``style`` is their notation, or the separator that hints at it."""
+    head = next(batches).split("\n")[:-1]
+    names, start, notes = find_layout(head, form.header, form.key, file)
+    del head[:start]
+    label_rows = _take_label_rows(head, form.asked, names)
+    blocks = _blocks(chain([as_batch(head)], batches), names, start + 1, file, notes)
+    first = next(blocks, None)
+    if first is None:
+        raise InputError(f"{file} has no rows of data below its header.")
+    kept = wordy_columns(names, form.asked)
+    preview = first[0][: max(PREVIEW_CELLS, 2 * len(names))]
+    if isinstance(style, Notation):
+        notation = style
+    elif form.decimal:
+        notation = Notation(form.decimal, True, form.missing)
+    else:
+        measured = preview.filter(np.resize(~kept, len(preview)))
+        notation = Notation(*find_decimal(measured, style, file), form.missing)
+    kept[parse_numbers(preview, notation)[1] % len(names)] = True
+    return Grid(file, names, *_gather(chain([first], blocks), kept, notation), notes, label_rows)
+
+
+def _take_label_rows(head: list[str], asked: list[str], names: list[str]) -> dict[str, list[str]]:
+    """Blank the rows whose first cell is asked for and names no column, and return them."""
+    found, wanted = {}, [name for name in asked if not positions_of(name, names)]
+    firsts = [folded(record.partition(BETWEEN)[0]) for record in head] if wanted else []
+    for name in wanted:
+        if firsts.count(folded(name)) == 1:
+            position = firsts.index(folded(name))
+            cells = head[position].split(BETWEEN) + [""] * len(names)
+            found[name], head[position] = cells[: len(names)], ""
+    return found
+
+
+def _blocks(
+    batches: Iterable[str], names: list[str], first_row: int, file: str, notes: list[str]
+) -> Iterator[Block]:
+    """Split records into cells, without the blank rows and the comments."""
+    comments: list[int] = []
+    for batch in batches:
+        cells, widths = split_cells(batch)
+        rows = np.arange(first_row, first_row + len(widths))
+        first_row += len(widths)
+        starts = pc.utf8_ltrim_whitespace(cells.take(np.cumsum(widths) - widths))
+        is_odd = (widths != len(names)) | (pc.binary_length(starts).to_numpy() == 0)
+        if is_odd.any():
+            records = dict(zip(rows.tolist(), batch.split("\n"), strict=False))
+            for row in rows[is_odd].tolist():
+                comments += [row] * records[row].startswith(COMMENT)
+                if records[row].startswith(COMMENT) or is_blank(records[row]):
+                    del records[row]
+                else:
+                    records[row] = _fitted(records[row], names, f"Row {row} of {file}")
+            cells, rows = split_cells(as_batch(records.values()))[0], np.array(list(records))
+        if len(rows):
+            yield cells, rows
+    if comments:
+        notes.append(f"Skipped {plural(len(comments), 'comment')}, in row {listed(comments)}.")
+
+
+def _fitted(record: str, names: list[str], where: str) -> str:
+    """A record with one cell a column, if only empty cells have to be added or removed."""
+    count, content = record.count(BETWEEN) + 1, record.rstrip(f"{BETWEEN} ")
+    filled = content.count(BETWEEN) + 1
+    is_footnote = count == 1 and " " in content.strip()
+    if filled > len(names) or (any(names[count:]) and not is_footnote):
+        raise InputError(
+            f"{where} has {plural(count, 'cell')}, but the header has {len(names):,}. Look for a "
+            "missing cell or an unquoted separator, or give `separator=` or `header=`."
+        )
+    return content + BETWEEN * (len(names) - filled)
+
+
+def _parsed(
+    blocks: Iterable[Block], kept: Flags, notation: Notation
+) -> Iterator[tuple[Block, tuple[Floats, Positions]]]:
+    """Each block with its numbers, which a second thread parses while the next block is read."""
+    with ThreadPoolExecutor(1) as thread:
+        started = (
+            (block, thread.submit(parse_numbers, block[0], notation, np.tile(kept, len(block[1]))))
+            for block in blocks
+        )
+        for current, _ in pairwise(chain(started, [None])):
+            assert current is not None
+            yield current[0], current[1].result()
+
+
+def _gather(
+    blocks: Iterable[Block], kept: Flags, notation: Notation
+) -> tuple[Floats, Positions, dict[int, pd.Series], pd.DataFrame]:
+    # A bytearray grows in place, where joining the blocks would need the memory twice.
+    width, content, rows, texts, strays, stray_texts = len(kept), bytearray(), [], [], [], []
+    columns = np.flatnonzero(kept | (np.arange(width) == 0))
+    for (cells, block_rows), (values, odd) in _parsed(blocks, kept, notation):
+        strays.append(odd + len(content) // values.itemsize)
+        stray_texts.append(cells.take(odd))
+        texts.append(cells.take((np.arange(0, len(cells), width)[:, None] + columns).ravel()))
+        rows.append(block_rows)
+        content += values.data
+    text = pc.utf8_trim_whitespace(pa.concat_arrays(texts))
+    words = {
+        int(column): text.take(np.arange(i, len(text), len(columns))).to_pandas()
+        for i, column in enumerate(columns)
+    }
+    found = stray_cells(*np.divmod(np.concatenate(strays), width), stray_texts)
+    return np.frombuffer(content).reshape(-1, width), np.concatenate(rows), words, found

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import discrepant as dc
+from tests.files.saving import assert_same_study, notes, read, saved
+
+
+def test_a_table_is_found_below_a_title_on_a_later_sheet(clean, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "clinic.xlsx") as book:
+        pd.DataFrame(np.ones((90, 9))).to_excel(book, sheet_name="Raw")
+        clean.to_excel(book, sheet_name="Panel", startrow=3, startcol=2)
+        book.sheets["Panel"].write(0, 2, "Inflammation panel")
+        clean[:6].to_excel(book, sheet_name="Pilot")
+    frame = read(path)
+    assert_same_study(frame, clean)
+    assert "sheet 'Panel', not 'Raw' and 'Pilot'" in notes(frame)
+    assert_same_study(read(path, sheet="Pilot"), clean[:6])
+    with pytest.raises(dc.InputError, match="'Raw', 'Panel' and 'Pilot'"):
+        read(path, sheet="Data")
+
+
+def test_a_workbook_may_mix_numbers_with_numbers_stored_as_text(clean, tmp_path):
+    clean["IL6"] = 1.234
+    typed = clean.assign(x5=[str(value).replace(".", ",") for value in clean["x5"]])
+    typed.to_excel(tmp_path / "typed.xlsx")
+    assert_same_study(read(tmp_path / "typed.xlsx"), clean)
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda f: f,
+        lambda f: f.reset_index(),
+        lambda f: f.set_axis(np.arange(24) ** 2).astype({"group": "category"}),
+        lambda f: f.assign(day=pd.Timestamp("2021-03-04"), tags=[["a"]] * 24),
+    ],
+)
+def test_parquet(arrange, clean, tmp_path):
+    clean["x5"] = clean["x5"].astype("float32")
+    arrange(clean).to_parquet(tmp_path / "study.parquet")
+    assert_same_study(read(tmp_path / "study.parquet"), clean)
+
+
+def test_parquet_with_gaps_flags_and_numbers_for_labels(tmp_path):
+    columns = {"group": [0.0, 1.0], "u": pd.array([None, 2], "Int8"), "v": [True, False]}
+    pd.DataFrame(columns).to_parquet(tmp_path / "study.parquet")
+    frame = read(tmp_path / "study.parquet")
+    assert frame["group"].tolist() == ["0", "1"]
+    np.testing.assert_array_equal(frame[["u", "v"]], [[np.nan, 1], [2, 0]])
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "parquet", "gz", "bz2", "xz", "zip"])
+def test_a_file_that_is_not_what_its_name_says_is_refused(suffix, clean, tmp_path):
+    with pytest.raises(dc.InputError, match=f"study.{suffix}"):
+        read(saved(tmp_path, clean.to_csv(), f"study.{suffix}"))
+
+
+def test_gmt(tmp_path):
+    path = saved(tmp_path, "one\t\tA\tB\tA\t\r\n\r\ntwo\ta, b\tC\r\n", "sets.gmt")
+    assert dc.read_gmt(path) == {"one": ["A", "B"], "two": ["C"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("one,,A,B\n", "Line 1 .* tabs"), ("s\t\tA\ns\t\tB\n", "Line 2 .* repeats"), ("", "no sets")],
+)
+def test_broken_gmt(text, message, tmp_path):
+    with pytest.raises(dc.InputError, match=message):
+        dc.read_gmt(saved(tmp_path, text, "sets.gmt"))
