@@ -2,7 +2,7 @@
 
 from .bars import progress
 from .checkpoints import Checkpoint, resume
-from .executors import connect
+from .executors import connect, sending_data_once
 from .memory import require_memory
 from .settings import options, worker_count
 from .tiles import TileResult, map_tiles
@@ -16,5 +16,6 @@ __all__ = [
     "progress",
     "require_memory",
     "resume",
+    "sending_data_once",
     "worker_count",
 ]

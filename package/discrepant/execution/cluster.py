@@ -1,72 +1,112 @@
 """Running tiles on a Dask cluster.
 
-The scheduler keeps the job as a published dataset, which each worker fetches with its first tile.
+The scheduler keeps the data as a published dataset, which each worker fetches with its first tile.
 Scattered data would die with its workers, and would draw all tiles to the workers that hold it.
 """
 
+import io
+import pickle
 import threading
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, lru_cache, partial
 from time import monotonic
 from typing import Any
 
+import cloudpickle
 from distributed import Client, SchedulerPlugin, WorkerPlugin, get_client, get_worker
 
-from .executors import Job, Workers, run_tile
-
-
-class _JobHolder(WorkerPlugin):
-    """One copy of the job for all of a worker's threads, freed along with the plugin."""
-
-    def setup(self, worker: Any) -> None:
-        self.lock = threading.Lock()
-        self.job: Job | None = None
-
-    def fetch(self, name: str) -> Job:
-        with self.lock:
-            self.job = self.job or get_client().get_dataset(name)
-            return self.job
-
-
-class _Janitor(SchedulerPlugin):
-    """Frees the data of a client that was killed before it could do so itself."""
-
-    def __init__(self, job_name: str, owner: str) -> None:
-        self.job_name, self.owner = job_name, owner
-
-    def remove_client(self, scheduler: Any, client: str) -> None:
-        if client == self.owner:
-            scheduler.remove_plugin(self.job_name)
-            scheduler.extensions["publish"].datasets.pop(self.job_name, None)
-            scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.job_name)
-
-
-def _run_held(name: str, tile: Any) -> Any:
-    holder: Any = get_worker().plugins[name]
-    return run_tile(holder.fetch(name), tile, progress=False)
+from ..inputs import Study
+from .executors import Job, Shipments, Workers, run_tile, shipments
 
 
 @contextmanager
 def cluster_workers(client: Client, job: Job) -> Iterator[Workers]:
     """Offer the job to the cluster's workers, present and future, inside a ``with`` block."""
-    name = f"discrepant-{uuid.uuid4().hex}"
+
+    def ship(study: Study) -> str:
+        if (client, study) not in sent.names:
+            sent.names[client, study] = sent.stack.enter_context(_published(client, study))
+        return sent.names[client, study]
 
     def submit(tile: Any, attempt: int) -> Any:
-        return client.submit(partial(_run_held, name, tile), key=f"tile-{uuid.uuid4().hex}")
+        return client.submit(partial(_run_published, name, tile), key=f"tile-{uuid.uuid4().hex}")
 
     @lru_cache(maxsize=1)
     def threads_at(second: int) -> int:
         return max(1, sum(client.nthreads().values()))
 
+    with ExitStack() as stack:
+        sent = shipments.get() or Shipments(stack, {})
+        name = stack.enter_context(_published(client, _PackedJob(job, ship)))
+        yield Workers(submit, lambda: threads_at(int(monotonic())), client.cancel)
+
+
+class _PackedJob:
+    """A job pickled without its studies, which are shipped apart so that stages can share them."""
+
+    def __init__(self, job: Job, ship: Callable[[Study], str]) -> None:
+        class Packer(cloudpickle.Pickler):
+            def persistent_id(self, part: Any) -> str | None:
+                return ship(part) if isinstance(part, Study) else None
+
+        stream = io.BytesIO()
+        Packer(stream).dump(job)
+        self.pickled = stream.getvalue()
+
+    @cached_property
+    def job(self) -> Job:
+        class Unpacker(pickle.Unpickler):
+            def persistent_load(self, name: str) -> Study:
+                return _fetch(name)
+
+        return Unpacker(io.BytesIO(self.pickled)).load()
+
+
+def _run_published(name: str, tile: Any) -> Any:
+    return run_tile(_fetch(name).job, tile, progress=False)
+
+
+class _Holder(WorkerPlugin):
+    """One copy of a dataset for all of a worker's threads, freed along with the plugin."""
+
+    def setup(self, worker: Any) -> None:
+        self.lock = threading.Lock()
+        self.value = None
+
+
+def _fetch(name: str) -> Any:
+    holder: Any = get_worker().plugins[name]
+    with holder.lock:
+        holder.value = holder.value or get_client().get_dataset(name)
+        return holder.value
+
+
+class _Janitor(SchedulerPlugin):
+    """Frees the dataset of a client that was killed before it could do so itself."""
+
+    def __init__(self, dataset: str, owner: str) -> None:
+        self.dataset, self.owner = dataset, owner
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self.owner:
+            scheduler.remove_plugin(self.dataset)
+            scheduler.extensions["publish"].datasets.pop(self.dataset, None)
+            scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.dataset)
+
+
+@contextmanager
+def _published(client: Client, value: Any) -> Iterator[str]:
+    """Give the name under which workers can `_fetch` the value."""
+    name = f"discrepant-{uuid.uuid4().hex}"
     try:
         client.register_plugin(_Janitor(name, client.id), name=name)
         # If a worker dies just now, the others and its successor still get the plugin.
         with suppress(OSError):
-            client.register_plugin(_JobHolder(), name=name)
-        client.publish_dataset(job, name=name)
-        yield Workers(submit, lambda: threads_at(int(monotonic())), client.cancel)
+            client.register_plugin(_Holder(), name=name)
+        client.publish_dataset(value, name=name)
+        yield name
     finally:
         for release in (
             client.unpublish_dataset,

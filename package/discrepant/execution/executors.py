@@ -4,8 +4,8 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import copy_context
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar, copy_context
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -108,6 +108,24 @@ def _processes(executor: Executor, job: Job) -> Workers:
         return executor.submit(_run_remembered, name, copy, tile)
 
     return Workers(submit, lambda: size)
+
+
+class Shipments(NamedTuple):
+    """The names of the studies that are on a cluster, and the stack that will free them."""
+
+    stack: ExitStack
+    names: dict[Any, str]
+
+
+shipments: ContextVar[Shipments | None] = ContextVar("shipments", default=None)
+
+
+@contextmanager
+def sending_data_once() -> Iterator[None]:
+    """Keep a `Study` on a Dask cluster from one stage to the next. This also decorates a screen."""
+    with ExitStack() as stack:
+        stack.callback(shipments.reset, shipments.set(shipments.get() or Shipments(stack, {})))
+        yield
 
 
 @contextmanager
