@@ -13,21 +13,23 @@ from ..execution import TileResult, map_tiles
 from ..inputs import Design, Floats, Labels
 from ..twosample.distances import GivenDistances, median_bandwidth
 from .part import Part
-from .scores import Singles, feature_tiles, polynomial_scores, standardised
+from .scores import Singles, feature_tiles, moment_scores, shared_values, standardised
 from .spikes import without_spikes
 
 # Each statistic's share of the level. The dense location statistics nearly coincide under a
 # plain shift, so together they keep most of the power of a single kernel test.
 FEATURE_WEIGHTS = np.array(
     [  # location, scale, skewness, tails
-        [0.300, 0.025, 0.010, 0.010],  # dense: many features, in any directions
-        [0.090, 0.015, 0.005, 0.005],  # sparse: the one feature that differs most
-        [0.020, 0.060, 0.015, 0.015],  # common: many features, in one direction
+        [0.300, 0.020, 0.010, 0.010],  # dense: many features, in any directions
+        [0.070, 0.010, 0.005, 0.005],  # sparse: the one feature that differs most
+        [0.010, 0.080, 0.025, 0.015],  # common: many features, in one direction
     ]
 )
 # Gaussian, linear without spikes, squared, squared without spikes.
-KERNEL_WEIGHTS = np.array([0.25, 0.10, 0.04, 0.04])
-WEIGHTS = np.concatenate([FEATURE_WEIGHTS.ravel(), KERNEL_WEIGHTS])
+KERNEL_WEIGHTS = np.array([0.27, 0.08, 0.05, 0.04])
+# How many of a row's values are tied, which shows floors and counts that moments blur.
+TIE_WEIGHT = 0.01
+WEIGHTS = np.concatenate([FEATURE_WEIGHTS.ravel(), [TIE_WEIGHT], KERNEL_WEIGHTS])
 
 # The kernels cost time with the square of the rows, so beyond this many they use a sample.
 MOST_KERNEL_ROWS = 2560
@@ -69,18 +71,20 @@ def _feature_statistics(part: Part, weights: Singles) -> Floats:
     tiles = feature_tiles(part.n_features, max(part.n_rows, weights[..., 0].size))
     dense, sparse = np.zeros((2, 4, len(weights)))
     squares, sums = np.zeros((2, 4, part.n_rows))
-    n_varying = 0
+    ties, n_varying = np.zeros(part.n_rows), 0
     for tile in map_tiles(_score_tile, (part, weights), tiles, label="Comparing"):
         dense += tile["dense"]
         np.maximum(sparse, tile["sparse"], out=sparse)
         squares += tile["squares"]
         sums += tile["sums"]
+        ties += tile["ties"]
         n_varying += int(tile["n_varying"])
     # A row's product with itself says nothing of the groups' means, only of their spreads.
     dense -= squares.astype(np.float32) @ np.einsum("lcr,lcr->rl", weights, weights)
-    common = np.square(weights @ sums.T.astype(np.float32)).sum(axis=1).T
-    n_varying = max(n_varying, 1)
-    return np.concatenate([dense / np.sqrt(n_varying), sparse, common / n_varying])
+    root = np.sqrt(max(n_varying, 1))
+    totals = np.vstack([sums / root, (ties - ties.mean()) / (ties.std() or 1.0)])
+    common = np.square(weights @ totals.T.astype(np.float32)).sum(axis=1).T
+    return np.concatenate([dense / root, sparse, common])
 
 
 def between_groups(scores: Singles, weights: Singles) -> Singles:
@@ -95,13 +99,15 @@ def between_groups(scores: Singles, weights: Singles) -> Singles:
 
 def _score_tile(shared: tuple[Part, Singles], columns: slice) -> TileResult:
     part, weights = shared
-    scores = polynomial_scores(standardised(part.block(columns), part.design), part.design)
+    values = part.block(columns)
+    scores = moment_scores(standardised(values, part.design), part.design)
     between = between_groups(scores, weights)
     return {
         "dense": between.sum(axis=1),
         "sparse": between.max(axis=1),
         "squares": np.einsum("sfr,sfr->sr", scores, scores),
         "sums": scores.sum(axis=1),
+        "ties": shared_values(values),
         "n_varying": scores[0].any(axis=1).sum(),
     }
 

@@ -1,5 +1,6 @@
 """`compare`: the overall test, the kinds of difference, and follow-ups for pairs of groups."""
 
+import math
 from itertools import combinations
 from typing import Any, Literal
 
@@ -81,7 +82,7 @@ def compare(
 
     Notes
     -----
-    With many features, one kernel sees little but the means and the total variance. Here 16
+    With many features, one kernel sees little but the means and the total variance. Here 17
     statistics, each suited to one kind of difference, share their permutations. Their combination
     is ranked among the same permutations, so the overall p-value is exact.
 
@@ -209,6 +210,12 @@ def _limits(study: Study, alpha: float, n_resamples: int) -> list[str]:
         notes.append(f"So few labelings are possible that no p-value can be below {least:.3g}.")
     elif 1 / (n_resamples + 1) > alpha:
         notes.append(f"No p-value can reach {alpha:g} with `n_resamples={n_resamples}`. Raise it.")
+    n_pairs = math.comb(len(study.design.groups), 2)
+    if n_pairs > 1 and n_pairs / (n_resamples + 1) > alpha:
+        notes.append(
+            f"With {n_pairs:,} pairs of groups, no adjusted p-value can reach {alpha:g}. "
+            f"That takes at least `n_resamples={math.ceil(n_pairs / alpha)}`."
+        )
     if len(study.rows) > MOST_KERNEL_ROWS:
         notes.append(
             f"Dependence was judged on random samples of {MOST_KERNEL_ROWS:,} rows. "

@@ -103,7 +103,8 @@ class Comparison(Result):
         if quiet := [f"{row.Index} (p = {row.pvalue:.2g})" for row in rows.get("not detected", [])]:
             sentences.append(f"Not detected: {', '.join(quiet)}.")
         for row in rows.get("undetermined", []):
-            sentences.append(f"{row.Index.capitalize()} is undetermined: {row.reason}.")
+            pair = "" if self.pairwise is None else f" for {row.group_a} and {row.group_b}"
+            sentences.append(f"{row.Index.capitalize()} is undetermined{pair}: {row.reason}.")
         return sentences
 
     def _finding(self, row: Any) -> str:

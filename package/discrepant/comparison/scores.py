@@ -45,26 +45,35 @@ def without_batch_means(values: Floats, design: Design) -> Floats:
     return _centred_within(values, batches[design.strata])
 
 
-def polynomial_scores(standard: Floats, design: Design) -> Singles:
-    """Four uncorrelated scores of each standardised value, as (score, features, rows).
+def moment_scores(standard: Floats, design: Design) -> Singles:
+    """Four scores of each standardised value, as (score, features, rows), each of variance 1.
 
-    They are the value, its square, and the cube and the square of a bounded copy, each less
-    its fit on those before. One that adds nothing, such as the square of a 0/1 feature, is 0.
+    They are the value, its square, a bounded copy and that copy's square, each less its fit on
+    the scores of lower moments. What remains of the last two responds to skewness and to tails.
+    A score that adds nothing, such as the square of a 0/1 feature, is 0.
     """
     scores = np.empty((4, *standard.shape), dtype=np.float32)
     scores[0] = standard
     np.square(scores[0], out=scores[1])
-    bounded = scores[0] / np.sqrt(1 + scores[1] / 4)
-    squared = np.square(bounded)
-    np.multiply(squared, bounded, out=scores[2])
-    np.negative(squared, out=scores[3])
-    for degree, score in enumerate(scores):
+    np.divide(scores[0], np.sqrt(1 + scores[1] / 3), out=scores[2])
+    np.square(scores[2], out=scores[3])
+    for score, n_lower in zip(scores, (0, 1, 1, 2), strict=True):
         if design.strata is not None:
             score[:] = _centred_within(score, design.strata)
-        for earlier in scores[:degree]:
-            score -= earlier * (np.vecdot(score, earlier) / score.shape[1])[:, None]
+        for lower in scores[:n_lower]:
+            score -= lower * (np.vecdot(score, lower) / score.shape[1])[:, None]
         _unit_variance(score, negligible=1e-3)
     return scores
+
+
+def shared_values(values: Floats) -> NDArray[np.intp]:
+    """For each row, in how many features another row has the very same value."""
+    ordered = np.sort(values, axis=1)
+    repeats = ordered[:, 1:] == ordered[:, :-1]
+    tied = repeats.any(axis=1)
+    beside = np.pad(repeats[tied], ((0, 0), (1, 1)))
+    rows = np.argsort(values[tied], axis=1)[beside[:, 1:] | beside[:, :-1]]
+    return np.bincount(rows, minlength=values.shape[1])
 
 
 def _unit_variance(values: NDArray[Any], negligible: float) -> NDArray[Any]:

@@ -22,6 +22,8 @@ from .part import Part
 
 # Dense and sparse, for skewness and then for kurtosis.
 WEIGHTS = [0.4, 0.2, 0.3, 0.1]
+# The test of the average gets little of the level, since a few wild rows can make it too bold.
+COMMON_SHARE = 0.25
 # Where a matching leaves out more than this share of the rows, three are tried.
 FEW_LEFT_OUT = 0.2
 
@@ -38,7 +40,7 @@ def shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
             statistics += [dense_statistic(gram, flips), peak]
         pvalues.append(flip_pvalue(statistics, WEIGHTS))
     common, whole_scores = _common_shape(part, usable, cutter)
-    pvalue = min(2 * float(np.median(pvalues)), 2 * common, 1.0)
+    pvalue = min(float(np.median(pvalues)) / (1 - COMMON_SHARE), common / COMMON_SHARE, 1.0)
     return Finding(pvalue, root_mean_square(totals["effects"] / usable.sum()), whole_scores)
 
 

@@ -11,8 +11,8 @@ from ...comparison.part import Part
 from ...execution import require_memory, resume
 from ...inputs import Floats, Study, check_choice, check_count, check_number, pool
 from .membership import Membership, find_members, membership_notes, named_sets
-from .outcome import SetScreen
 from .pvalues import LEAST_TILE, Permuter, Survey, Tally
+from .result import SetScreen
 
 NAMED_FEATURES = 3
 # The working arrays of one tile, for each draw and each row, feature or set.

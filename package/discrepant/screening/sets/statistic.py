@@ -14,7 +14,7 @@ from ...calibration import labelings
 from ...calibration.contrasts import contrasts
 from ...comparison.overall import between_groups
 from ...comparison.part import Part
-from ...comparison.scores import Singles, feature_tiles, polynomial_scores, standardised
+from ...comparison.scores import Singles, feature_tiles, moment_scores, standardised
 from ...execution import TileResult
 from ...inputs import Floats, Labels
 
@@ -52,7 +52,7 @@ def feature_statistics(part: Part, columns: NDArray[np.intp], weights: Singles) 
     factors = np.sqrt(SCORE_WEIGHTS / weights.shape[1])[:, None, None]
     for tile in feature_tiles(len(columns), max(part.n_rows, len(weights))):
         standard = standardised(part.block(columns[tile]), part.design)
-        scores = polynomial_scores(standard, part.design) * factors
+        scores = moment_scores(standard, part.design) * factors
         between_groups(scores, weights).sum(axis=0, out=found[tile])
     return found
 
