@@ -34,7 +34,8 @@ UNARY: dict[str, Callable[..., Any]] = {
             *("sinh", "cosh", "tanh", "asinh", "erf", "erfc", "gamma"),
         )
     },
-    "abs": sympy.Abs,
+    # Abs would split what SymPy cannot prove real into real and imaginary parts.
+    "abs": lambda u: sympy.Abs(u) if u.is_real else sympy.Max(u, -u),
     "ln": sympy.log,
     "log1p": lambda u: sympy.log(1 + u),
     "expm1": lambda u: sympy.exp(u) - 1,
@@ -187,6 +188,9 @@ def _checked(part: sympy.Expr) -> sympy.Expr:
         raise _UnusableError("is not real")
     if any(max(abs(r.p), r.q).bit_length() > MAX_EXACT_BITS for r in part.atoms(sympy.Rational)):
         raise _UnusableError("needs a number with too many digits")
+    for call in part.atoms(sympy.Function):
+        if (name := type(call).__name__.lower()) not in FUNCTIONS:
+            raise _UnusableError(f"comes to the function {name}, which a formula cannot hold")
     for power in part.atoms(sympy.Pow):
         _check_exponent(power.exp)
     if part.is_number:

@@ -26,14 +26,7 @@ UFUNCS: dict[str, Any] = {
     "Min": np.minimum,
     "Heaviside": np.heaviside,
 }
-SCIPY_UFUNCS = {
-    "erf": "erf",
-    "erfc": "erfc",
-    "erfi": "erfi",
-    "besselj": "jv",
-    "besselk": "kv",
-    "besseli": "iv",
-}
+SCIPY_UFUNCS = {"erf": "erf", "erfc": "erfc", "besselj": "jv", "besselk": "kv"}
 ROOTS_AND_SQUARES = {sympy.S.Half: np.sqrt, sympy.Integer(2): np.square}
 
 

@@ -33,6 +33,7 @@ BY_HAND = {
     "erfc(sqrt(x)) + atan(x)*tanh(x)": lambda x: special.erfc(x**0.5) + np.atan(x) * np.tanh(x),
     "max(0, 1 - sqrt(x))^2": lambda x: np.maximum(0, 1 - np.sqrt(x)) ** 2,
     "abs(x - 2) + min(x, 1)": lambda x: np.abs(x - 2) + np.minimum(x, 1),
+    "abs(besselk(1, 1 + x) - 0.1)": lambda x: np.abs(special.k1(1 + x) - 0.1),
     "besselj(0, sqrt(x))": lambda x: special.j0(np.sqrt(x)),
 }
 

@@ -16,6 +16,7 @@ REFUSALS = {
     "is constant": ["sin(x)^2 + cos(x)^2"],
     "is empty": ["", " \n"],
     "Unknown function": ["Exp(-x)", "eval(x)", "factorial(99999999)*x", "alpha(1 + x)", "x(x)"],
+    "comes to the function cot": ["tan(x + pi/2)"],
     "is a function": ["exp * x"],
     "needs one argument": ["exp()", "log(x, 2)"],
     "needs a first argument": ["gamma(x)", "gamma(1e9)*x", "besselk(x, 1)", "besselk(1e6, x)"],
