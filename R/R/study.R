@@ -1,0 +1,157 @@
+# Samples and their design, as the default methods take them.
+
+design_arguments <- c("groups", "strata", "clusters", "covariates")
+
+# Run a default method: `frame` holds its arguments, and `more` what came through its dots.
+analyse <- function(name, more = list(), frame = parent.frame()) {
+  arguments <- given_arguments(frame)
+  takes_samples <- exists("y", frame, inherits = FALSE)
+  check_dots(more, allows_unnamed = takes_samples)
+  if (is.null(arguments[["groups"]]) && is_labels(arguments[["y"]], arguments[["x"]])) {
+    arguments$groups <- arguments[["y"]]
+    arguments$y <- NULL
+  }
+  if (!takes_samples && is_second_sample(arguments[["groups"]], arguments[["x"]])) {
+    arguments$y <- arguments[["groups"]]
+    arguments$groups <- NULL
+  }
+  samples <- c(arguments["x"], Filter(Negate(is.null), c(arguments["y"], more)))
+  if (inherits(arguments[["x"]], "dist")) {
+    if (!exists("precomputed", frame, inherits = FALSE)) {
+      refuse("`", name, "` needs the features themselves, not a dist object.")
+    }
+    arguments$precomputed <- "distance"
+  }
+  design <- Filter(Negate(is.null), arguments[names(arguments) %in% design_arguments])
+  study <- study_wire(samples, design)
+  keywords <- arguments[!names(arguments) %in% c("x", "y", design_arguments)]
+  value <- call_python(name, keywords, study)
+  switch(name,
+    mac_scores = stats::setNames(value, unlist(study$samples[[1]]$columns)),
+    mac_pair_scores = new_dist(value, Labels = unlist(study$samples[[1]]$columns), method = "MAC"),
+    with_data_name(value, describe_arguments(frame))
+  )
+}
+
+check_dots <- function(more, allows_unnamed = FALSE) {
+  named <- names(more)[nzchar(names(more))]
+  if (length(named)) {
+    hint <- if (named[1] %in% c("na.rm", "na.action")) " See `nan_policy` on its help page."
+    refuse("This function has no argument `", named[1], "`.", hint)
+  }
+  if (length(more) && !allows_unnamed) {
+    refuse("There are too many arguments without names. Give the options by name.")
+  }
+}
+
+# Whether a second argument can only be the groups of the first, and not another sample.
+is_labels <- function(y, x) {
+  is_vector <- is.atomic(y) && length(y) && is.null(dim(y))
+  is_table <- NCOL(x) > 1 || inherits(x, "dist")
+  is_vector && if (is_numbers(y)) is_table else is_table || is.data.frame(x) || is_numbers(x)
+}
+
+is_second_sample <- function(groups, x) {
+  length(dim(groups)) == 2 && ncol(groups) > 1 && ncol(groups) == NCOL(x)
+}
+
+describe_arguments <- function(frame) {
+  code <- eval(quote(substitute(list(x = x, y = y, ..., groups = groups))), frame)[-1]
+  present <- Filter(\(name) !is.null(get0(name, frame, inherits = FALSE)), c("x", "y", "groups"))
+  words <- vapply(code[names(code) %in% c(present, "")], deparse, "", nlines = 1)
+  samples <- paste(words[names(words) != "groups"], collapse = " and ")
+  paste(c(samples, words[names(words) == "groups"]), collapse = " by ")
+}
+
+with_data_name <- function(value, name) {
+  if (inherits(value, "htest")) {
+    value$data.name <- name
+  }
+  value
+}
+
+study_wire <- function(samples, design) {
+  parts <- lapply(samples, split_off, design)
+  found <- lapply(stats::setNames(nm = names(design)), function(name) {
+    pieces <- lapply(unname(parts), function(part) part$columns[[name]])
+    if (any(vapply(pieces, is.null, NA))) design[[name]] else do.call(rbind, pieces)
+  })
+  labels <- c("x", "y", paste("sample", seq_along(samples) + 2))[seq_along(samples)]
+  list(
+    samples = unname(Map(\(part, label) table_wire(part$features, label), parts, labels)),
+    design = Map(design_wire, found, names(found))
+  )
+}
+
+# Take the columns that the design names out of a sample's features.
+split_off <- function(x, design) {
+  named <- Filter(Negate(is.null), lapply(design, columns_named, x))
+  if (!length(named)) {
+    return(list(features = x))
+  }
+  used <- colnames(x) %in% unlist(named)
+  sheet <- if (is.data.frame(x)) as.data.frame(x) else as.data.frame(as.matrix(x[, used, drop = FALSE]))
+  columns <- Map(function(value, names) {
+    if (inherits(value, "formula")) formula_columns(value, sheet) else sheet[names]
+  }, design[names(named)], named)
+  list(features = without_columns(x, used), columns = columns)
+}
+
+# Subsetting a data frame would rename columns whose names repeat.
+without_columns <- function(x, dropped) {
+  if (!is.data.frame(x)) {
+    return(x[, !dropped, drop = FALSE])
+  }
+  structure(as.list(x)[!dropped], row.names = attr(x, "row.names"), class = "data.frame")
+}
+
+# The columns of `x` that a design argument refers to, or NULL if it holds a value for each row.
+columns_named <- function(value, x) {
+  if (inherits(value, "formula")) {
+    return(intersect(all.vars(value), colnames(x)))
+  }
+  is_short <- is.character(value) && length(value) < NROW(x)
+  if (!is_short || length(value) > 1 && !any(value %in% colnames(x))) {
+    return(NULL)
+  }
+  for (name in value) {
+    check_column(name, colnames(x))
+  }
+  value
+}
+
+check_column <- function(name, columns) {
+  count <- sum(columns %in% name)
+  if (count > 1) {
+    refuse("Several columns are named '", name, "'. Rename all but one.")
+  }
+  if (!count) {
+    distances <- utils::adist(name, as.character(columns), ignore.case = TRUE)
+    close <- columns[which.min(replace(distances, distances > 2, NA))]
+    refuse("The data have no column '", name, "'.", sprintf(" Did you mean '%s'?", close))
+  }
+}
+
+design_wire <- function(value, name) {
+  if (is.list(value) && !is.data.frame(value)) {
+    refuse("`", name, "` must be a vector, a data frame, or the names of columns, not a list.")
+  }
+  frame <- if (length(dim(value)) == 2) as.data.frame(value) else row_values(value, name)
+  if (name != "covariates") {
+    frame[] <- lapply(frame, as_labels, name)
+  }
+  table_wire(frame, name)
+}
+
+row_values <- function(value, name) {
+  frame <- list2DF(stats::setNames(list(value), name))
+  if (!is.null(names(value)) && !anyDuplicated(names(value)) && !anyNA(names(value))) {
+    rownames(frame) <- names(value)
+  }
+  frame
+}
+
+new_dist <- function(values, ...) {
+  size <- as.integer(round((1 + sqrt(1 + 8 * length(values))) / 2))
+  structure(values, Size = size, Diag = FALSE, Upper = FALSE, ..., class = "dist")
+}

@@ -1,0 +1,115 @@
+# Matrices, data frames and distances on their way to Python, with their names beside them.
+
+table_wire <- function(x, argument) {
+  if (inherits(x, "dist")) {
+    wire("distances", values = array(as.double(x)), rows = names_wire(attr(x, "Labels")))
+  } else if (is.data.frame(x)) {
+    frame_wire(x)
+  } else if (inherits(x, "sparseMatrix")) {
+    sparse_wire(x)
+  } else if (inherits(x, "Matrix") || is_numbers(x) && length(dim(x)) <= 2) {
+    matrix_wire(as.matrix(x))
+  } else if (is.atomic(x) && length(x) && length(dim(x)) <= 2) {
+    frame_wire(if (is.matrix(x)) as.data.frame(x) else list2DF(list(V1 = x)))
+  } else {
+    refuse(
+      "`", argument, "` must be a matrix, a data frame or a vector with one row per sample, ",
+      "not an object of class ", class(x)[1], "."
+    )
+  }
+}
+
+is_numbers <- function(x) {
+  is.numeric(x) || is.logical(x)
+}
+
+names_wire <- function(names) {
+  if (is.null(names)) {
+    return(NULL)
+  }
+  blank <- is.na(names) | !nzchar(names)
+  text_wire(replace(names, blank, which(blank)))
+}
+
+matrix_wire <- function(x) {
+  wire(
+    "matrix",
+    values = as_doubles(x), rows = names_wire(rownames(x)), columns = names_wire(colnames(x))
+  )
+}
+
+sparse_wire <- function(x) {
+  for (form in c("CsparseMatrix", "generalMatrix", "dMatrix")) {
+    x <- methods::as(x, form)
+  }
+  wire(
+    "sparse",
+    x = array(x@x), i = array(x@i), p = array(x@p), shape = as.list(dim(x)),
+    rows = names_wire(rownames(x)), columns = names_wire(colnames(x))
+  )
+}
+
+# The numbers go as one matrix, and every other column as codes and levels.
+frame_wire <- function(x) {
+  columns <- flat_columns(x)
+  is_number <- vapply(columns, is_numbers, NA, USE.NAMES = FALSE)
+  has_class <- is_number & vapply(columns, is.object, NA, USE.NAMES = FALSE)
+  columns[has_class] <- lapply(columns[has_class], as.double)
+  values <- as.double(unlist(columns[is_number], use.names = FALSE))
+  dim(values) <- c(nrow(x), sum(is_number))
+  rows <- attr(x, "row.names")
+  wire(
+    "matrix",
+    values = values,
+    others = lapply(which(!is_number), function(i) labels_wire(columns[[i]], i, names(columns)[i])),
+    rows = if (is.character(rows)) names_wire(rows) else array(rows),
+    columns = names_wire(names(columns))
+  )
+}
+
+# A data frame's columns, with those that are themselves tables spread out.
+flat_columns <- function(x) {
+  columns <- as.list(x)
+  is_nested <- lengths(lapply(columns, dim)) == 2
+  if (!any(is_nested)) {
+    return(columns)
+  }
+  pieces <- lapply(columns, list)
+  pieces[is_nested] <- lapply(columns[is_nested], function(column) {
+    column <- if (is.data.frame(column)) column else as.data.frame(unclass(as.matrix(column)))
+    if (ncol(column) == 1) unname(as.list(column)) else as.list(column)
+  })
+  if (length(pieces) == 1 && length(pieces[[1]]) > 1) pieces[[1]] else do.call(c, pieces)
+}
+
+labels_wire <- function(column, position, name) {
+  labels <- as_labels(column, name)
+  codes <- match(as.integer(labels), which(!is.na(levels(labels))), nomatch = 0L)
+  list(
+    position = position, codes = array(codes), levels = text_wire(stats::na.omit(levels(labels))),
+    ordered = is.ordered(column), is_text = !is.factor(column)
+  )
+}
+
+# Unlike factor(), this sorts text the same way in every locale, and as Python does.
+as_labels <- function(values, name) {
+  if (is.factor(values)) {
+    return(values)
+  }
+  if (!is.atomic(values) || is.complex(values) || is.raw(values)) {
+    refuse("Column '", name, "' is of type ", typeof(values), ". Convert it, or drop it.")
+  }
+  if (is.character(values)) {
+    values <- enc2utf8(as.character(values))
+  }
+  levels <- sort(unique(values), method = "radix")
+  structure(match(values, levels), levels = make.unique(as.character(levels)), class = "factor")
+}
+
+# The data frame of a table that Python sent as one matrix of numbers and some other columns.
+frame_from_blocks <- function(blocks) {
+  columns <- vector("list", length(blocks$columns))
+  columns[blocks$is_number] <- lapply(seq_len(ncol(blocks$numbers)), \(j) blocks$numbers[, j])
+  columns[!blocks$is_number] <- blocks$others
+  list2DF(stats::setNames(columns, blocks$columns), length(blocks$rows))
+}

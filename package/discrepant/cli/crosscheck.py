@@ -1,0 +1,37 @@
+"""``discrepant crosscheck``: does R's energy package give the same values?"""
+
+from typing import Any
+
+import click
+
+from .options import examples, given, nan_policy_option, resamples_option
+from .output import Output, output_options
+from .source import Source, data_options
+
+
+@click.command(
+    "crosscheck",
+    short_help="Check our energy statistics against R's energy package.",
+    epilog=examples(
+        "discrepant crosscheck study.csv --group diagnosis",
+        "discrepant crosscheck study.csv --group diagnosis --scale --json",
+    ),
+)
+@click.option("--scale", is_flag=True, default=None, help="Give all features the same spread.")
+@resamples_option
+@nan_policy_option
+@output_options
+@data_options
+def command(source: Source, output: Output, **keywords: Any) -> None:
+    """Run R's energy package on FILE, and show its values beside ours.
+
+    Exits with 1 if they disagree. Needs R with the energy package, and rpy2.
+    """
+    import discrepant as dc
+
+    if unsupported := [name for name in source.columns if name != "groups"]:
+        raise dc.InputError(f"The energy package cannot allow for `{unsupported[0]}=`. Omit it.")
+    check = dc.rbridge.crosscheck_energy(source.read(), **source.design, **given(keywords))
+    output.show(check)
+    if not check.passed:
+        raise click.exceptions.Exit(1)

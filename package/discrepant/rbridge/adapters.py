@@ -1,0 +1,84 @@
+"""The calls whose Python answer is an object or a picture, restated as data for R."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import discrepant
+import discrepant_symbolic as symbolic
+
+from ..inputs import Floats
+from . import energy_package
+from .names import restate
+
+
+def kernel_formula(kernel: Any) -> dict[str, Any]:
+    """A kernel's printout, and its formula as R code."""
+    return {"description": str(kernel), "code": symbolic.r_code(kernel.expression)}
+
+
+def kernel_values(kernel: Any, x: Any, order: int) -> Floats:
+    """A kernel, or one of its derivatives, at each x."""
+    return kernel.derivative_at(order, np.atleast_1d(x))
+
+
+def derive_kernel(kernel: Any, order: int = 2) -> dict[str, Any]:
+    """The expansion as R code, LaTeX and plain text."""
+    derivation = symbolic.derive(kernel)
+    forms = derivation.to_dict(order)["expressions"]
+    return {
+        "code": {name: form["r"] for name, form in forms.items()},
+        "latex": {name: form["latex"] for name, form in forms.items()},
+        "aligned": derivation.latex(order),
+        "text": restate(derivation.summary(order)),
+    }
+
+
+def verify_kernel(kernel: Any) -> dict[str, Any]:
+    """The findings, with the numerical checks as a table."""
+    verification = symbolic.verify(kernel)
+    checks = [vars(check) for check in verification.checks]
+    findings = verification.to_dict() | {"checks": pd.DataFrame(checks) if checks else None}
+    return {"findings": findings, "text": restate(verification.summary())}
+
+
+def mac_statistic(x: Any, y: Any = None, groups: Any = None) -> float:
+    """MAC of two samples, or of the two groups of one table, which is what a formula gives."""
+    if groups is None:
+        return discrepant.mac_statistic(x, y)
+    return discrepant.mac_test(x, y, n_resamples=1, groups=groups, rng=0).statistic
+
+
+def read_study(**keywords: Any) -> dict[str, Any]:
+    """A file's table, with its numbers in one matrix, which crosses far faster than columns."""
+    return _in_blocks(discrepant.read_table(**keywords, quiet=True))
+
+
+def _in_blocks(frame: pd.DataFrame) -> dict[str, Any]:
+    is_number = frame.dtypes.to_numpy() == np.dtype(float)
+    return {
+        "rows": frame.index.astype(str),
+        "columns": frame.columns.astype(str),
+        "is_number": is_number,
+        "numbers": frame.iloc[:, is_number].to_numpy(dtype=float),
+        "others": [column for _, column in frame.iloc[:, ~is_number].items()],
+        "notes": [restate(note) for note in frame.attrs.get("notes", ())],
+    }
+
+
+ADAPTERS: dict[str, Callable[..., Any]] = {
+    "kernel_formula": kernel_formula,
+    "as.function": kernel_values,
+    "derive_kernel": derive_kernel,
+    "verify_kernel": verify_kernel,
+    "Population": lambda population: repr(population),
+    "simulate": lambda population, nsim, rng: population.sample(nsim, rng),
+    "mac_statistic": mac_statistic,
+    "read_study": read_study,
+    "load_parkinson_speech": lambda: _in_blocks(discrepant.datasets.load_parkinson_speech()),
+    "eqdist.e": energy_package.equal_distributions,
+    "eqdist.etest": energy_package.equal_distributions,
+    "edist": energy_package.cluster_distances,
+}

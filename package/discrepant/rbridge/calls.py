@@ -1,0 +1,83 @@
+"""The one door through which R calls the library."""
+
+import traceback
+import warnings
+from collections.abc import Callable
+from inspect import signature
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import discrepant
+from discrepant_symbolic import KernelError
+
+from ..execution import options
+from ..inputs import DiscrepantWarning, InputError, pool
+from ..inputs.tables import Table
+from .adapters import ADAPTERS
+from .from_r import Wire, decode, decode_study
+from .names import FUNCTIONS, restate
+from .to_r import encode
+
+DESIGN = ("strata", "clusters", "covariates")
+PYTHON_NAMES = {r_name: name for name, r_name in FUNCTIONS.items()}
+
+
+def answer(request: Wire) -> Wire:
+    """Run one call. Its warnings and its error come back as values, for R to signal."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DiscrepantWarning)
+        try:
+            reply = {"value": encode(_run(request))}
+        except Exception as error:
+            reply = {"error": _condition(error)}
+    return reply | {"warnings": [restate(str(warning.message)) for warning in caught]}
+
+
+def _run(request: Wire) -> Any:
+    function, samples = _function(request["name"]), list[Any]()
+    keywords = decode(request["keywords"])
+    if "seed" in keywords:
+        keywords["rng"] = keywords.pop("seed")
+    if "samples" in request:
+        samples, design = decode_study(request["samples"], request["design"] or {})
+        keywords |= design
+    if len(samples) == 2 and "data" in signature(function).parameters:
+        samples, keywords = _as_one_table(samples, keywords)
+    with options(**decode(request["options"])):
+        return function(*samples, **keywords)
+
+
+def _as_one_table(samples: list[Any], keywords: Wire) -> tuple[list[Any], Wire]:
+    """Two samples for a function that takes a table and its groups."""
+    study = pool(samples, nan_policy="keep")
+    first, second = study.design.sizes + 1
+    rows = [f"{i} of {name}" for name, end in (("x", first), ("y", second)) for i in range(1, end)]
+    parts = {name: keywords[name] for name in DESIGN if isinstance(keywords.get(name), list)}
+    joined = {name: pd.concat(part, ignore_index=True) for name, part in parts.items()}
+    groups = np.take(["x", "y"], study.design.labels)
+    return [Table(study.data, pd.Index(rows), study.features)], keywords | joined | {
+        "groups": groups
+    }
+
+
+def _function(name: str) -> Callable[..., Any]:
+    return ADAPTERS.get(name) or attrgetter(PYTHON_NAMES[name])(discrepant)
+
+
+def _condition(error: Exception) -> dict[str, str]:
+    if isinstance(error, InputError | KernelError):
+        return {"class": "discrepant_input_error", "message": restate(str(error))}
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return {"class": "discrepant_file_error", "message": f"{where}{error.strerror or error}."}
+    if isinstance(error, MemoryError):
+        message = "Memory ran out. Use fewer features or rows, or a larger machine."
+        return {"class": "discrepant_memory_error", "message": message}
+    return {
+        "class": "discrepant_internal_error",
+        "message": f"{type(error).__name__}: {error}",
+        "traceback": "".join(traceback.format_exception(error)),
+    }

@@ -1,0 +1,141 @@
+"""R's values as the library takes them.
+
+Only plain values cross: numbers, strings, arrays, lists, and dicts whose ``kind`` says what they
+stand for. ``R/R/tables.R`` and ``R/R/values.R`` write them.
+"""
+
+import pickle
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import discrepant
+
+from ..inputs import InputError, seed_from
+from ..inputs.tables import Table, is_positional, positions
+from ..results import FORMAT_VERSION
+
+Wire = dict[str, Any]
+
+LARGEST_WHOLE = 2**53
+
+
+def decode(value: Any) -> Any:
+    """The Python value of one argument. R writes whole numbers as doubles."""
+    if isinstance(value, dict):
+        return DECODERS[value["kind"]](value)
+    if isinstance(value, list):
+        return [decode(item) for item in value]
+    if isinstance(value, float) and value.is_integer() and abs(value) < LARGEST_WHOLE:
+        return int(value)
+    return value
+
+
+def decode_study(samples: list[Wire], design: Wire) -> tuple[list[Any], dict[str, Any]]:
+    """The samples, and the groups, strata, clusters and covariates of their rows."""
+    tables = [decode(sample) for sample in samples]
+    rows, features = zip(*map(_names_of, tables), strict=True)
+    if all(is_positional(names) and len(names) == len(features[0]) for names in features):
+        tables = [_with_features(table, _from_one(len(features[0]))) for table in tables]
+    return tables, {name: _per_row(decode(value), rows) for name, value in design.items()}
+
+
+def _names_of(table: pd.DataFrame | Table) -> tuple[pd.Index, pd.Index]:
+    return (table.rows, table.features) if isinstance(table, Table) else tuple(table.axes)
+
+
+def _with_features(table: pd.DataFrame | Table, features: pd.Index) -> pd.DataFrame | Table:
+    if isinstance(table, Table):
+        return table._replace(features=features)
+    table.columns = features
+    return table
+
+
+def _per_row(value: Any, rows: tuple[pd.Index, ...]) -> Any:
+    """Values under the names of each sample's rows, so that messages count rows as R does."""
+    if not isinstance(value, pd.DataFrame):
+        return value
+    pooled = rows[0].append(list(rows[1:]))
+    if len(value) != len(pooled):
+        return value.to_numpy()
+    is_named = value.index.dtype.kind == "O" and value.index.is_unique and pooled.is_unique
+    if is_named and pooled.isin(value.index).all():
+        value = value.loc[pooled]
+    value = value.set_axis(pooled)
+    parts = [value.iloc[a:b] for a, b in pairwise(accumulate(map(len, rows), initial=0))]
+    return parts if len(parts) > 1 else value
+
+
+def _from_one(count: int) -> pd.RangeIndex:
+    return pd.RangeIndex(1, count + 1)
+
+
+def _axes(wire: Wire, shape: tuple[int, ...]) -> tuple[pd.Index, pd.Index]:
+    rows, columns = wire.get("rows"), wire.get("columns")
+    return (
+        _from_one(shape[0]) if rows is None else pd.Index(rows),
+        positions(shape[1]) if columns is None else pd.Index(columns),
+    )
+
+
+def _matrix(wire: Wire) -> pd.DataFrame:
+    """A frame over R's own memory, with any columns that are not numbers put in their places."""
+    frame = pd.DataFrame(wire["values"], copy=False)
+    if others := {other["position"] - 1: _labels(other) for other in wire.get("others", [])}:
+        frame.columns = np.setdiff1d(np.arange(frame.shape[1] + len(others)), list(others))
+        frame = pd.concat([frame, pd.DataFrame(others)], axis=1).sort_index(axis=1)
+    frame.index, frame.columns = _axes(wire, frame.shape)
+    return frame
+
+
+def _labels(wire: Wire) -> Any:
+    labels = pd.Categorical.from_codes(wire["codes"] - 1, wire["levels"], ordered=wire["ordered"])
+    return labels.astype(object) if wire["is_text"] else labels
+
+
+def _sparse(wire: Wire) -> Table:
+    from scipy.sparse import csc_array
+
+    values = csc_array((wire["x"], wire["i"], wire["p"]), shape=tuple(wire["shape"]))
+    return Table(values, *_axes(wire, values.shape))
+
+
+def _distances(wire: Wire) -> pd.DataFrame:
+    from scipy.spatial.distance import squareform
+
+    return _matrix({"values": squareform(wire["values"]), "rows": wire.get("rows")})
+
+
+def _mapping(wire: Wire) -> dict[str, Any]:
+    return dict(zip(wire["keys"], decode(wire["values"]), strict=True))
+
+
+def _result(wire: Wire) -> Any:
+    if wire["format_version"] != FORMAT_VERSION:
+        raise InputError("This result was saved by another version of discrepant. Run it again.")
+    return pickle.loads(wire["pickle"])
+
+
+def _simulator(wire: Wire) -> Callable[..., Any]:
+    def draw(rng: np.random.Generator, n: int, m: int, count: int) -> Any:
+        reply = wire["draw"](seed_from(rng), n, m, count)
+        if "error" in reply:
+            raise InputError(f"The function given as `effect=` failed: {reply['error']}")
+        return reply["samples"]
+
+    return draw
+
+
+DECODERS: dict[str, Callable[[Wire], Any]] = {
+    "matrix": _matrix,
+    "sparse": _sparse,
+    "distances": _distances,
+    "mapping": _mapping,
+    "kernel": lambda wire: discrepant.Kernel(wire["text"], **decode(wire["parameters"])),
+    "population": lambda wire: discrepant.Population(**decode(wire["arguments"])),
+    "result": _result,
+    "simulator": _simulator,
+}

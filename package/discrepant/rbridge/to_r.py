@@ -1,0 +1,94 @@
+"""The library's values in the plain form that ``R/R/values.R`` reads."""
+
+import dataclasses
+import pickle
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..results import FORMAT_VERSION, Result
+from .names import restate
+
+LARGEST_INTEGER = 2**31 - 1
+
+
+def encode(value: Any) -> Any:
+    """A value as scalars that R can hold, and dicts whose ``kind`` says what they stand for."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, int) and abs(value) > LARGEST_INTEGER:
+        return float(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Result):
+        return _result(value)
+    if isinstance(value, pd.DataFrame):
+        return _frame(value)
+    if isinstance(value, np.ndarray | pd.Index | pd.Series):
+        return _vector(value)
+    if isinstance(value, list | tuple):
+        return _sequence(value)
+    if isinstance(value, Mapping):
+        return _list(value.values(), [str(key) for key in value])
+    return encode(_fields(value)) if dataclasses.is_dataclass(value) else str(value)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+
+
+def _list(values: Any, keys: list[str] | None = None) -> dict[str, Any]:
+    return {"kind": "list", "keys": keys, "values": [encode(value) for value in values]}
+
+
+def _sequence(values: Any) -> dict[str, Any]:
+    if all(isinstance(value, str) for value in values):
+        return {"kind": "text", "values": list(values)}
+    return _vector(pd.Series(values)) if all(map(np.isscalar, values)) else _list(values)
+
+
+def _result(result: Result) -> dict[str, Any]:
+    """A result's fields and printout, and the pickle from which it is later drawn or written."""
+    result = dataclasses.replace(result, notes=tuple(map(restate, result.notes)))
+    fields = _fields(result)
+    return {
+        "kind": "result",
+        "classes": encode([cls.__name__ for cls in type(result).__mro__]),
+        "fields": encode(fields),
+        "frame": None if "table" in fields else _frame(result.to_frame()),
+        "text": restate(repr(result)),
+        "pickle": bytearray(pickle.dumps(result)),
+        "format_version": FORMAT_VERSION,
+    }
+
+
+def _frame(frame: pd.DataFrame) -> dict[str, Any]:
+    """A frame by columns, of which a named index is the first."""
+    columns = [(frame.index.name, frame.index)] if frame.index.name else []
+    columns += frame.items()
+    names, values = zip(*columns, strict=True)
+    return _list(values, list(map(str, names))) | {"kind": "frame"}
+
+
+def _vector(values: Any) -> dict[str, Any]:
+    if not isinstance(values.dtype, np.dtype) or values.dtype.kind not in "biuf":
+        codes, levels = pd.factorize(values)
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            codes, levels = values.array.codes, values.dtype.categories
+        return {
+            "kind": "factor" if isinstance(values.dtype, pd.CategoricalDtype) else "coded",
+            "codes": codes.astype(np.int32) + 1,
+            "levels": _sequence([v if np.isscalar(v) else str(v) for v in levels.tolist()]),
+        }
+    return {"kind": "numbers", "values": _storable(np.asarray(values))}
+
+
+def _storable(values: NDArray[Any]) -> NDArray[Any]:
+    """Numbers in one of R's three types. Integers that R would wrap become doubles."""
+    if values.dtype.kind == "b":
+        return values
+    fits = values.dtype.kind != "f" and (np.abs(values) <= LARGEST_INTEGER).all()
+    return values.astype(np.int32 if fits else np.float64, copy=False)
