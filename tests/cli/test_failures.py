@@ -24,6 +24,7 @@ def raising(error):
         ("test . --group group", "is a directory"),
         ("test study.csv", "--group"),
         ("test study.csv --group grop", "--group names 'grop'"),
+        ("test study.csv --group ''", "--group must be"),
         ("test study.csv --group IL6", "has only 1 row"),
         (f"test {STUDY} --seed -1", "--seed must be"),
         (f"test {STUDY} --workers 0", "--workers must be"),

@@ -130,6 +130,7 @@ def test_more_marks_of_a_gap_can_be_named(tmp_path):
         ("a,1.5,2.5\na,2.5,0.5\nb,3.5,1.5\n", "not the names of columns"),
         ("grp,groups,u\na,a,1\n", "Did you mean 'groups'"),
         ("group,group,u\na,b,1\n", "several columns"),
+        ("group,u,v\na,<0.1,1\na,ND,2\nb,ND,3\n", "'u' .* '<0.1'"),
         ("group,remark\na,fine\n", "no columns of numbers"),
         ("g\0r\0,\0u\0\n", "control characters"),
     ],

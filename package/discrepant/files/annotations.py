@@ -61,9 +61,8 @@ def chosen_groups(
 def _level(wanted: str, known: list[str]) -> str:
     found = positions_of(wanted, known)
     if len(found) != 1:
-        raise InputError(
-            f"`only=` names {listed([wanted])}, but the groups are {listed(known, 12)}."
-        )
+        groups = listed(known, 12) or "missing"
+        raise InputError(f"`only=` names {listed([wanted])}, but the groups are {groups}.")
     return known[found[0]]
 
 

@@ -106,7 +106,8 @@ def _is_dressed(grid: Grid, column: int) -> bool:
     if cells is None:
         cells = grid.strays["text"][grid.strays["column"] == column]
     shown = cells[cells != ""].head(50)
-    return 2 * sum(bool(DRESSED_NUMBER.fullmatch(cell.strip())) for cell in shown) > len(shown)
+    dressed = [cell for cell in map(str.strip, shown) if DRESSED_NUMBER.fullmatch(cell)]
+    return 2 * len(dressed) > len(shown) or any(cell[0] in "<>≤≥" for cell in dressed)
 
 
 def may_be_identifier(grid: Grid, columns: list[int]) -> bool:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from .grid import Grid
 
 MOST_FOOTERS = 10
 
-SUMMARIES: dict[str, Callable[..., Floats]] = {
+SUMMARIES: dict[str, Callable[..., Any]] = {
     r"(grand )?(totals?|sums?)": np.nansum,
     r"means?|average": np.nanmean,
     r"median": np.nanmedian,
@@ -74,7 +75,7 @@ def _title(grid: Grid, row: int) -> str | None:
     return texts[0] if is_footnote or _statistic(texts[0]) else None
 
 
-def _statistic(title: str) -> Callable[..., Floats] | None:
+def _statistic(title: str) -> Callable[..., Any] | None:
     word = title.lower().removesuffix(":")
     return next((f for pattern, f in SUMMARIES.items() if re.fullmatch(pattern, word)), None)
 

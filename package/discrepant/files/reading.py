@@ -110,8 +110,8 @@ def read_table(
         raise InputError("`only=` picks among the groups, so it needs `groups=`.")
     single = {"groups": groups, "id_column": id_column, "sheet": sheet, "separator": separator}
     for argument, value in {**single, "encoding": encoding}.items():
-        if not isinstance(value, str | None):
-            raise InputError(f"`{argument}=` must be one piece of text, not {value!r}.")
+        if not isinstance(value, str | None) or value == "":
+            raise InputError(f"`{argument}=` must be one name or word, not {value!r}.")
     header = None if header is None else check_count("header", header)
     marks = tuple(_names(missing))
     design = Design(
