@@ -38,7 +38,7 @@ def _summary(ratios: list[float]) -> str:
 
 
 def plain_ratios(n: int, m: int, statistic: str, rng: np.random.Generator) -> list[float]:
-    """True over reported p-values. For the combined test, of the features that ranks picked."""
+    """True over reported p-values. The combined test's reference is its parts' Bonferroni bound."""
     ratios, groups = [], np.arange(n + m) >= n
     for kind in KINDS[:4] if statistic == "combined" else KINDS:
         data = np.hstack([_signals(kind, n + m, bump, rng) for bump in (False, True)])
@@ -47,7 +47,9 @@ def plain_ratios(n: int, m: int, statistic: str, rng: np.random.Generator) -> li
             values = data[:, column]
             true = sampled_tail(values, n, row["statistic"], statistic, DRAWS, column)
             if statistic == "combined":
-                true = 2 * min(true, exact_rank_tail(values, ~groups))
+                if len(np.unique(values)) <= 3:
+                    continue
+                true = min(true, exact_rank_tail(values, ~groups)) * (2 + (4 * n < n + m))
             ratios.append(true / row["pvalue"])
     return ratios
 
@@ -63,6 +65,8 @@ def cluster_ratios(statistic: str, rng: np.random.Generator) -> list[float]:
         for column, row in _in_range(screen).iterrows():
             observed = row["statistic"] / (1 if statistic == "ks" else 3)
             true = sampled_tail(data[:, column], 30, observed, statistic, DRAWS, column)
+            if statistic == "combined":
+                true = min(true, exact_rank_tail(data[:, column], np.arange(60) < 30))
             ratios.append(true / row["pvalue"])
     return ratios
 
@@ -90,10 +94,7 @@ def ratios(rng: np.random.Generator) -> pd.DataFrame:
     ]
     records.append(
         {"Design": "60 clusters of 3"}
-        | {
-            names[statistic]: _summary(cluster_ratios(statistic, rng))
-            for statistic in ("mac", "ks")
-        }
+        | {name: _summary(cluster_ratios(statistic, rng)) for statistic, name in names.items()}
     )
     records += [
         {"Design": f"{120 // size} strata of {size}, binary"}

@@ -16,9 +16,11 @@ from benchmarks.studies.marginal_oracles import (
     stratified_binary_tail,
     structured_study,
 )
+from benchmarks.studies.marginal_tails import cluster_ratios
 from discrepant.mac.single import Cases, mac_contrasts
 from discrepant.mac.ties import sort_features
 from discrepant.screening.marginal.rank_tails import rank_tails
+from discrepant.screening.marginal.sample_size import draw_signals
 from tests.rates import assert_rate_at_least, assert_rate_at_most
 
 
@@ -169,7 +171,7 @@ def test_perfect_separation_comes_near_the_least_pvalue(statistic, n, m):
     data[:n, 0] += 100
     least = (1 + (n == m)) / comb(n + m, n)
     found = pvalues(data, np.arange(n + m) < n, statistic)[0]
-    assert least * (1 - 1e-9) <= found < 5 * least
+    assert least * (1 - 1e-9) <= found < 7 * least  # Up to three two-sided tests are combined.
 
 
 def test_one_strong_feature_among_20000_is_selected():
@@ -184,3 +186,20 @@ def test_the_default_sees_a_shift_in_a_small_group():
     data, groups = np.random.default_rng(17).normal(size=(408, 1000)), np.arange(408) < 8
     data[:8] += 1.25
     assert_rate_at_least(pvalues(data, groups) <= 0.05, 0.85)
+
+
+def test_the_default_sees_a_bump_in_a_small_group():
+    data = np.vstack(draw_signals("bump", 0.7, np.random.default_rng(18), 8, 400, 1000))
+    power = [np.mean(pvalues(data, np.arange(408) < 8, s) <= 0.01) for s in ("combined", "mac")]
+    assert power[0] > power[1] + 0.1
+
+
+def test_pairs_that_all_rise_come_near_the_least_pvalue():
+    groups, pairs = np.arange(60) % 2, np.arange(60) // 2
+    data = np.random.default_rng(19).normal(size=60) + 9 * groups
+    assert 2**-29 <= pvalues(data, groups, strata=pairs)[0] < 1e-8
+
+
+@pytest.mark.parametrize("statistic", ["mac", "ks"])
+def test_far_tails_with_clusters_are_safe(statistic):
+    assert max(cluster_ratios(statistic, np.random.default_rng(20))) < 2

@@ -7,7 +7,9 @@ from scipy import sparse
 import discrepant as dc
 from benchmarks.direct_mac import mac
 from benchmarks.studies.marginal_oracles import KINDS, null_features
-from discrepant.mac.single import mac1_ball
+from benchmarks.studies.marginal_power import mac_with_least_cell
+from discrepant.mac.single import Cases, mac1_ball, mac_contrasts
+from discrepant.mac.ties import sort_features
 
 
 def score(x, y):
@@ -106,3 +108,11 @@ def test_the_reported_ball_holds_the_reported_counts(x, y):
     assert ball.statistic == pytest.approx(mac(x, y))
     assert ball.counts[0].tolist() == [inside[: len(x)].sum(), inside[len(x) :].sum()]
     assert ball.counts.sum(axis=0).tolist() == [len(x), len(y)]
+
+
+@pytest.mark.parametrize("least", [7, 17, 30])
+def test_a_least_cell_size_equals_a_direct_count(least):
+    data, labels = np.random.default_rng(7).normal(size=(60, 150)), np.arange(150) >= 12
+    cases = Cases.crossing(np.arange(60), labels[None, :].astype(np.uint8))
+    expected = [mac_with_least_cell(np.sort(x), x.argsort() < 12, least) for x in data]
+    np.testing.assert_allclose(mac_contrasts(sort_features(data), cases, 0, least)[0], expected)

@@ -8,6 +8,8 @@ from ..execution.jit import compiled
 from ..inputs import Floats
 
 NEWTON_STEPS = 60
+# Within so many standard deviations of its mean, a sum needs no saddlepoint.
+NORMAL_WITHIN = 2.0
 
 
 def log_factorials(largest: int) -> Floats:
@@ -80,6 +82,11 @@ def saddlepoint_tail(scores: Floats, counts: Floats, members: int, target: float
     for i in range(len(scores)):
         odds = intercept + slope * scores[i]
         rate -= counts[i] * (max(odds, 0.0) + math.log(1 + math.exp(-abs(odds))))
+    return saddlepoint_formula(rate, slope * math.sqrt(determinant / (members * (1 - share))))
+
+
+@compiled(inline="always")
+def saddlepoint_formula(rate: float, wald: float) -> float:
+    """Barndorff-Nielsen's upper tail, from the large-deviation rate and the standardised tilt."""
     root = math.sqrt(2 * rate)
-    wald = slope * math.sqrt(determinant / (members * (1 - share)))
     return math.erfc((root + math.log(wald / root) / root) / math.sqrt(2)) / 2

@@ -24,32 +24,34 @@ OPENED_SHARE = 0.9
 
 
 @compiled(_nrt=False)
-def best_ball(levels: Floats, cuts: Counts, below: Counts, walk: Walk) -> Best:
-    """MAC₁ of one feature, and its ball."""
+def best_ball(levels: Floats, cuts: Counts, below: Counts, walk: Walk, least_cell: int) -> Best:
+    """MAC₁ of one feature and its ball, among balls with so many rows inside and outside."""
     best = (0.0, 0, len(levels))
     if below[-1] == 0 or below[-1] == cuts[-1]:
         return best
     if len(levels) <= FEW_BLOCKS:
-        return _try_every_interval(levels, cuts, below)
+        return _try_every_interval(levels, cuts, below, least_cell)
     n_bands, peaks, weights = survey(cuts, below, walk), walk.peaks, walk.weights
     while True:
         band, bound = -1, best[0]
         for other in range(n_bands):
-            if weights[other] * peaks[other] ** 2 > bound:
+            if weights[other] * peaks[other] ** 2 > bound and walk.lengths[other + 1] > least_cell:
                 band, bound = other, weights[other] * peaks[other] ** 2
         if band < 0:
             return best
         needed = math.sqrt(best[0] / weights[band])
         floor = max(needed, math.floor(OPENED_SHARE * peaks[band]))
-        best = _open_band(levels, cuts, below, walk, band, int(floor) - WALK_ERROR, best)
+        best = _open_band(levels, cuts, below, walk, band, int(floor), least_cell, best)
         peaks[band] = floor if floor > needed else 0.0
 
 
 @compiled(_nrt=False)
-def _try_every_interval(levels: Floats, cuts: Counts, below: Counts) -> Best:
+def _try_every_interval(levels: Floats, cuts: Counts, below: Counts, least_cell: int) -> Best:
     best = (0.0, 0, len(levels))
     for start in range(len(levels)):
         for stop in range(start + 1, len(levels) + (start > 0)):
+            if not least_cell <= cuts[stop] - cuts[start] <= cuts[-1] - least_cell:
+                continue
             value = _chi_square(cuts, below, start, stop)
             if value > best[0] and centre_and_edge(levels, cuts, below, start, stop)[0] >= 0:
                 best = (value, start, stop)
@@ -66,12 +68,19 @@ def _chi_square(cuts: Counts, below: Counts, start: int, stop: int) -> float:
 
 @compiled(inline="always")
 def _open_band(
-    levels: Floats, cuts: Counts, below: Counts, walk: Walk, band: int, least: int, best: Best
+    levels: Floats,
+    cuts: Counts,
+    below: Counts,
+    walk: Walk,
+    band: int,
+    floor: int,
+    least_cell: int,
+    best: Best,
 ) -> Best:
-    """Improve on ``best`` among a band's arcs that rise or fall by at least so much."""
+    """Improve on ``best`` among a band's arcs that rise or fall by at least ``floor``."""
     size, highs, lows, block_at = cuts[-1], walk.highs, walk.lows, walk.block_at
     shortest, too_long = walk.lengths[band], min(walk.lengths[band + 1], size // 2 + 1)
-    weight = walk.weights[band] * shortest * (size - shortest)
+    weight, least = walk.weights[band] * shortest * (size - shortest), floor - WALK_ERROR
     for first in walk.starts[: steep_starts(walk, size, band, least)]:
         # Halve the run of lengths while it holds promise, and step over it when it does not.
         length, scale = shortest, walk.scales[band]
@@ -83,7 +92,8 @@ def _open_band(
                     scale -= 1
                     continue
                 last = first + length - (size if first + length >= size else 0)
-                best = _try_arc(levels, cuts, below, block_at[first], block_at[last], best)
+                if length >= least_cell:
+                    best = _try_arc(levels, cuts, below, block_at[first], block_at[last], best)
             length += 1 << scale
             scale = lowest_bit(length - shortest)
     return best

@@ -55,11 +55,14 @@ class Ball(NamedTuple):
     counts: NDArray[np.int64]
 
 
-def mac_contrasts(features: SortedFeatures, cases: Cases, group: int) -> Contrasts:
-    """MAC₁ of one group against the rest, for each case."""
+def mac_contrasts(
+    features: SortedFeatures, cases: Cases, group: int, least_cell: int = 1
+) -> Contrasts:
+    """MAC₁ of one group against the rest, over balls with so many rows inside and outside."""
     found = Contrasts.empty(len(cases.features))
     rows = features.order.shape[1]
-    _search_cases(features, cases, group, found, np.empty(rows + 1, np.int32), Walk.for_rows(rows))
+    scratch = np.empty(rows + 1, dtype=np.int32), Walk.for_rows(rows)
+    _search_cases(features, cases, group, least_cell, found, *scratch)
     return found
 
 
@@ -68,6 +71,7 @@ def _search_cases(
     features: SortedFeatures,
     cases: Cases,
     group: int,
+    least_cell: int,
     found: Contrasts,
     scratch: Counts,
     walk: Walk,
@@ -77,7 +81,7 @@ def _search_cases(
         cuts, below = features.cuts[feature, : blocks + 1], scratch[: blocks + 1]
         labels = cases.labelings[cases.picks[case]]
         count_below(features.order[feature], cuts, labels, group, scratch)
-        best = best_ball(features.levels[feature, :blocks], cuts, below, walk)
+        best = best_ball(features.levels[feature, :blocks], cuts, below, walk, least_cell)
         record(found, case, cuts, below, best)
 
 

@@ -32,15 +32,21 @@ def arc_table(rows: int) -> Floats:
 
 @compiled(_nrt=False)
 def tally_arcs(
-    cuts: Counts, members: int, ends_only: bool, fine: bool, arcs: Floats, work: Floats
+    cuts: Counts,
+    members: int,
+    ends_only: bool,
+    least_cell: int,
+    fine: bool,
+    arcs: Floats,
+    work: Floats,
 ) -> int:
-    """Fill the table and return its length.
+    """Fill the table with the arcs that have so many rows inside and outside; return its length.
 
     With ``ends_only``, arcs must start at an end. With ``fine``, sizes are not merged into bands.
     """
     blocks, size = len(cuts) - 1, cuts[-1]
     if blocks <= LISTED_BLOCKS:
-        return _list_arcs(cuts, ends_only, arcs)
+        return _list_arcs(cuts, ends_only, least_cell, arcs)
     steps = arcs[:, STEP]
     for k in range(1, blocks):
         steps[k] = _step(cuts, k)
@@ -51,7 +57,7 @@ def tally_arcs(
         work[cuts[k], STEP] += steps[k] ** 2
     if not ends_only:
         _count_inner(cuts, steps, FINE_CUTS if fine else SAMPLED_CUTS, work)
-    return _into_bands(size, members, size if fine else BAND_GROWTH, work, arcs)
+    return _into_bands(size, members, least_cell, size if fine else BAND_GROWTH, work, arcs)
 
 
 @compiled(inline="always")
@@ -60,13 +66,15 @@ def _step(cuts: Counts, k: int) -> float:
 
 
 @compiled(_nrt=False)
-def _list_arcs(cuts: Counts, ends_only: bool, arcs: Floats) -> int:
+def _list_arcs(cuts: Counts, ends_only: bool, least_cell: int, arcs: Floats) -> int:
     blocks, count = len(cuts) - 1, 0
     for start in range(1 if ends_only else blocks):
         for stop in range(start + 1, blocks):
+            rows = cuts[stop] - cuts[start]
+            if min(rows, cuts[-1] - rows) < least_cell:
+                continue
             free = start == 0 or (stop - start == 1 and cuts[stop] - cuts[start] > 1)
             for complement in range(2):
-                rows = cuts[stop] - cuts[start]
                 arcs[count, SIZE] = cuts[-1] - rows if complement else rows
                 arcs[count, STEP] = _step(cuts, start or stop) * _step(cuts, stop)
                 arcs[count, FREE] = free
@@ -103,13 +111,15 @@ def _count_inner(cuts: Counts, steps: Floats, samples: int, work: Floats) -> Non
 
 
 @compiled(_nrt=False)
-def _into_bands(size: int, members: int, growth: int, work: Floats, arcs: Floats) -> int:
+def _into_bands(
+    size: int, members: int, least_cell: int, growth: int, work: Floats, arcs: Floats
+) -> int:
     """Add the complements, and merge like sizes."""
-    count, first = 0, 1
-    while first < size:
+    count, first, end = 0, least_cell, size - least_cell + 1
+    while first < end:
         width = 1 + min(first, size - first, abs(first - members)) // growth
         free = inner = outer = sizes = steps = 0.0
-        for rows in range(first, min(first + width, size)):
+        for rows in range(first, min(first + width, end)):
             here, there = np.uintp(rows), np.uintp(size - rows)
             ends = work[here, FREE] + work[there, FREE]
             free += ends

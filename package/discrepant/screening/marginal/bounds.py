@@ -5,7 +5,7 @@ import numpy as np
 from ...inputs import Floats
 from ...mac.single import Contrasts
 from ...mac.ties import Indices, SortedFeatures
-from .contrasts import Statistic
+from .contrasts import Battery
 from .interval_tails import EXACT_BLOCKS, interval_tails
 from .rank_tails import rank_tails
 
@@ -13,23 +13,24 @@ SMALLEST_PVALUE = 1e-300
 
 
 def pvalue_bounds(
-    features: SortedFeatures, which: Indices, found: list[Contrasts], statistic: Statistic
+    features: SortedFeatures, which: Indices, found: list[Contrasts], battery: Battery
 ) -> Floats:
     """Two rows: Bonferroni's bound over groups and components, and a floor for its p-value."""
+    is_ks = battery.statistic == "ks"
     parts = [
-        interval_tails(features, which, contrast.members, contrast.statistic, statistic == "ks")
-        for contrast in found
+        interval_tails(
+            features, which, contrast.members, contrast.statistic, is_ks, scan.least_cell
+        )
+        for scan, contrast in zip(battery.scans, found, strict=True)
     ]
-    n_parts = np.full(len(which), len(found))
-    if statistic == "combined":
-        # With few distinct values, MAC₁ already tries every cut that a shift could show at.
-        ranked = features.n_blocks[which] > EXACT_BLOCKS
-        n_parts[ranked] *= 2
-        for contrast in found:
-            tail = np.where(ranked, rank_tails(features, which, contrast), np.inf)
-            parts.append(np.stack([tail, tail]))
+    for contrast in found[: battery.n_rank_sums]:
+        parts.append(np.tile(rank_tails(features, which, contrast), (2, 1)))
+    # With few distinct values, the plain scans try every cut that the other tests could.
+    few = features.n_blocks[which] <= EXACT_BLOCKS
+    for part in parts[battery.n_contrasts :]:
+        part[0, few] = np.inf
     best = parts[0]
     for part in parts[1:]:
         best = np.where(part[0] < best[0], part, best)
-    best[0] *= n_parts
+    best[0] *= np.where(few, battery.n_contrasts, len(parts))
     return np.maximum(best, SMALLEST_PVALUE)

@@ -26,13 +26,18 @@ REFINED_BELOW = 0.03
 
 
 def interval_tails(
-    features: SortedFeatures, which: Indices, members: Counts, values: Floats, is_ks: bool
+    features: SortedFeatures,
+    which: Indices,
+    members: Counts,
+    values: Floats,
+    is_ks: bool,
+    least_cell: int,
 ) -> Floats:
     """Two rows: an upper estimate of each value's p-value, and a lower bound on it."""
     rows = features.order.shape[1]
     tails = np.empty((2, len(which)))
     tables = log_factorials(rows), arc_table(rows), arc_table(rows)
-    _each_tail(features, which, members, values, is_ks, tails, *tables)
+    _each_tail(features, which, members, values, is_ks, least_cell, tails, *tables)
     return tails
 
 
@@ -43,6 +48,7 @@ def _each_tail(
     members: Counts,
     values: Floats,
     is_ks: bool,
+    least_cell: int,
     tails: Floats,
     log_factorial: Floats,
     arcs: Floats,
@@ -60,7 +66,7 @@ def _each_tail(
         cuts, exact = features.cuts[feature, : blocks + 1], blocks <= EXACT_BLOCKS
         for fine in (False, True):
             if fine or pattern != tallied:
-                count = tally_arcs(cuts, group, is_ks, fine, arcs, work)
+                count = tally_arcs(cuts, group, is_ks, least_cell, fine, arcs, work)
                 tallied = (-1, -1, -1) if fine else pattern
             value = values[case]
             upper, lower = _clumps(arcs, count, size, group, value, is_ks, exact, log_factorial)

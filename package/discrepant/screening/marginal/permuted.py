@@ -6,16 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ...calibration import least_pvalue
-from ...calibration.extrapolation import SumMoments, chance_of_same_table, exponential_tail
+from ...calibration.extrapolation import chance_of_same_table, exponential_tail
 from ...calibration.staged import Effort, Values, staged_pvalues
+from ...calibration.sums import Urns
 from ...inputs import Design, Floats, Labels
-from ...mac.single import Cases, Contrasts
+from ...mac.single import Cases
 from ...mac.ties import Indices, SortedFeatures, sort_features
 from .bounds import SMALLEST_PVALUE, pvalue_bounds
-from .contrasts import Statistic, contrasted_groups, contrasts
+from .contrasts import Battery, Scan, Statistic
 from .interval_tails import interval_tails
 
 TAIL_DRAWS = 100
+QUANTILES = 9
 
 
 def permuted_pvalues(
@@ -30,7 +32,7 @@ def permuted_pvalues(
     for alike in by_gaps.values():
         rows = observed[alike[0]]
         own = design if rows.all() else design.subset(rows)
-        tests = _Tests(sort_features(values[alike][:, rows]), own, statistic)
+        tests = _Tests(sort_features(values[alike][:, rows]), own, Battery.of(statistic, own))
         found = staged_pvalues(tests.components, tests.tail, len(alike), own, effort, seed)
         pvalues[alike] = np.maximum(found, min(least_pvalue(own), 1.0))
     return np.maximum(pvalues, SMALLEST_PVALUE)
@@ -38,23 +40,11 @@ def permuted_pvalues(
 
 @dataclass(frozen=True)
 class _Tests:
-    """Features without gaps. The components are the contrasts' statistics, then their rank sums."""
+    """Features without gaps. The components are the battery's scans, then its rank sums."""
 
     features: SortedFeatures
     design: Design
-    statistic: Statistic
-
-    def measure(self, which: Indices, labelings: Labels) -> list[Contrasts]:
-        cases = Cases.crossing(which, labelings)
-        return contrasts(self.features, cases, self.statistic, len(self.design.groups))
-
-    def components(self, which: Indices, labelings: Labels) -> Floats:
-        found = self.measure(which, labelings)
-        parts = [contrast.statistic.reshape(len(which), -1) for contrast in found]
-        for contrast, moments in zip(found, self.rank_moments, strict=False):
-            distance = contrast.rank_excess.reshape(len(which), -1) - moments.mean[which, None]
-            parts.append(np.abs(distance).round(6))
-        return np.stack(parts, axis=1)
+    battery: Battery
 
     @cached_property
     def midranks(self) -> Floats:
@@ -67,36 +57,61 @@ class _Tests:
         return midranks
 
     @cached_property
-    def rank_moments(self) -> list[SumMoments]:
-        if self.statistic != "combined":
-            return []
-        groups = contrasted_groups(len(self.design.groups))
-        return [SumMoments.of(self.midranks, self.design, group) for group in groups]
+    def urns(self) -> list[Urns]:
+        return [Urns.of(self.design, group) for group in range(self.battery.n_contrasts)]
+
+    @cached_property
+    def rank_laws(self) -> list[tuple[Floats, Floats]]:
+        """For each rank sum, its null means and the centred totals that it is drawn from."""
+        return [urns.centred(self.midranks) for urns in self.urns[: self.battery.n_rank_sums]]
+
+    def components(self, which: Indices, labelings: Labels) -> Floats:
+        found = self.battery.measure(self.features, Cases.crossing(which, labelings))
+        parts = [contrast.statistic.reshape(len(which), -1) for contrast in found]
+        for contrast, (means, _) in zip(found, self.rank_laws, strict=False):
+            distance = contrast.rank_excess.reshape(len(which), -1) - means[which, None]
+            parts.append(np.abs(distance).round(6))
+        return np.stack(parts, axis=1)
 
     def tail(self, which: Indices, values: Values) -> Floats:
-        found = self.measure(which, self.design.labels[None, :])
+        observed = Cases.crossing(which, self.design.labels[None, :])
+        found = self.battery.measure(self.features, observed)
         if self.design.is_plain:
-            return pvalue_bounds(self.features, which, found, self.statistic)[0]
-        tails = [self._interval_tail(which, c, values[:, i]) for i, c in enumerate(found)]
-        for i, moments in enumerate(self.rank_moments, len(found)):
-            distance = np.maximum(values[:, i, 0] - self._half_step(which), 0)
-            tails.append(SumMoments(*(part[which] for part in moments)).two_sided_tail(distance))
+            return pvalue_bounds(self.features, which, found, self.battery)[0]
+        scans = enumerate(self.battery.scans)
+        tails = [self._scan_tail(which, scan, values[:, i]) for i, scan in scans]
+        for group in range(self.battery.n_rank_sums):
+            tails.append(self._rank_tail(which, group, values[:, len(found) + group, 0]))
         floor = [chance_of_same_table(ranks, self.design) for ranks in self.midranks[which]]
         return np.maximum(len(tails) * np.min(tails, axis=0), floor)
 
-    def _interval_tail(self, which: Indices, found: Contrasts, values: Values) -> Floats:
+    def _scan_tail(self, which: Indices, scan: Scan, values: Values) -> Floats:
         """Extrapolate on the scale on which a plain design's tail would be exponential."""
         n_draws = values.shape[1] - 1
         top = np.sort(values[:, 1:], axis=1)[:, -min(TAIL_DRAWS, n_draws // 5) - 1 :]
         points = np.column_stack([values[:, 0], top]).astype(float)
-        width = points.shape[1]
-        repeated = np.repeat(which, width), np.repeat(found.members, width)
-        tails = interval_tails(self.features, *repeated, points.ravel(), self.statistic == "ks")
-        surprise = -np.log(np.clip(tails[0], SMALLEST_PVALUE, 1.0)).reshape(points.shape)
-        return exponential_tail(surprise[:, 0], surprise[:, 1:], n_draws)
+        members = np.full(points.size, self.design.sizes[scan.group], dtype=np.int32)
+        cases = np.repeat(which, points.shape[1]), members, points.ravel()
+        is_ks = self.battery.statistic == "ks"
+        tails = interval_tails(self.features, *cases, is_ks, scan.least_cell)[0]
+        surprise = -np.log(np.clip(tails, SMALLEST_PVALUE, 1.0)).reshape(points.shape)
+        inflation = np.array([self._inflation(feature, scan.group) for feature in which])
+        return exponential_tail(surprise[:, 0], surprise[:, 1:], n_draws, inflation)
 
-    def _half_step(self, which: Indices) -> Floats:
-        """Half the widest gap between neighbouring midranks: the continuity correction."""
-        cuts, n_blocks = self.features.cuts, self.features.n_blocks
-        widths = (cuts[f, 2 : n_blocks[f] + 1] - cuts[f, : n_blocks[f] - 1] for f in which)
-        return np.array([width.max() / 4 for width in widths])
+    def _inflation(self, feature: int, group: int) -> float:
+        """The most that the design multiplies the variance of an interval's count by."""
+        ranks, members = self.midranks[feature], self.design.sizes[group]
+        size, urns = len(ranks), self.urns[group]
+        edges = np.unique(np.sort(ranks)[np.linspace(0, size - 1, QUANTILES).astype(int)])
+        low, high = (edges[i, None] for i in np.triu_indices(len(edges), 1))
+        inside = (low <= ranks) & (ranks < high)
+        scores = inside - inside.mean(axis=1, keepdims=True)
+        plain = (scores**2).sum(axis=1) * members * (size - members) / (size * (size - 1))
+        return float(np.max(urns.variance(urns.centred(scores)[1]) / plain))
+
+    def _rank_tail(self, which: Indices, group: int, distances: Values) -> Floats:
+        urns, totals = self.urns[group], self.rank_laws[group][1]
+        rows_per_unit = len(urns.rows) / len(urns.firsts)
+        steps = [rows_per_unit * np.diff(np.unique(ranks)).max() for ranks in self.midranks[which]]
+        cases = zip(totals[which], distances.tolist(), steps, strict=True)
+        return np.array([urns.two_sided_tail(*case) for case in cases])

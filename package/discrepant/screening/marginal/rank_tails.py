@@ -4,14 +4,12 @@ import math
 
 import numpy as np
 
-from ...calibration.urns import saddlepoint_tail
+from ...calibration.urns import NORMAL_WITHIN, saddlepoint_tail
 from ...execution.jit import compiled
 from ...inputs import Floats
 from ...mac.single import Contrasts
 from ...mac.ties import Counts, Indices, SortedFeatures
 
-# Within so many standard deviations the normal law is close enough.
-NORMAL_WITHIN = 2.0
 # Ranks are binned so that the smaller group could fill a few bins, within these limits.
 BINS_FILLED, LEAST_BINS, MOST_BINS = 4, 24, 256
 

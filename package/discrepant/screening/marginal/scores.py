@@ -7,7 +7,7 @@ import numpy as np
 from ...calibration import adjust_for_covariates
 from ...execution import TileResult, map_tiles
 from ...inputs import Floats, Study, pool
-from .contrasts import as_observed, column_tiles, contrasts, sort_columns
+from .contrasts import Battery, as_observed, column_tiles, sort_columns
 
 
 def mac_scores(
@@ -47,5 +47,5 @@ def mac_scores(
 
 def _score_tile(study: Study, columns: slice) -> TileResult:
     features = sort_columns(study, columns)
-    found = contrasts(features, as_observed(features, study), "mac", len(study.design.groups))
+    found = Battery.of("mac", study.design).measure(features, as_observed(features, study))
     return {"statistic": np.max([contrast.statistic for contrast in found], axis=0)}

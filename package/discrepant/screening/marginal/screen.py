@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...calibration import adjust_for_covariates, count_labelings, least_pvalue, qvalues
 from ...calibration.staged import Effort
-from ...execution import TileResult, map_tiles, resume
+from ...execution import TileResult, map_tiles, resume, sending_data_once
 from ...inputs import InputError, Study, check_choice, check_count, listed, plural, pool
 from ..rules import Rule, theory_threshold
 from .contrasts import Statistic, column_tiles, sort_columns
@@ -33,6 +33,7 @@ VALUES_PER_TILE = 2**17
 QUICK_TO_LIST = 2e7
 
 
+@sending_data_once()
 def screen_marginal(
     data: Any,
     groups: Any,
@@ -63,8 +64,8 @@ def screen_marginal(
         against the rest, and the p-value allows for that.
     statistic
         "mac" is MAC₁, which finds any local difference, and "ks" the Kolmogorov filter.
-        "combined" takes the stronger of MAC₁ and the rank sum, so as to miss no plain shift;
-        its table still gives MAC₁ as the statistic.
+        "combined" takes the strongest of MAC₁, the rank sum and, for a small group, MAC₁ without
+        its small cells. Its table still gives MAC₁ as the statistic.
     fdr
         The false discovery rate at which to select.
     top, quantile, threshold

@@ -12,7 +12,7 @@ from ...inputs import Floats, Study
 from ...mac.single import Cases
 from ...mac.ties import Counts, Indices, SortedFeatures
 from .bounds import pvalue_bounds
-from .contrasts import CELLS_PER_TILE, Statistic, contrasts, sort_columns
+from .contrasts import CELLS_PER_TILE, Battery, Statistic, sort_columns
 from .interval_tails import EXACT_BLOCKS
 
 LEAST_DRAWS, MOST_DRAWS = 1000, 10_000
@@ -94,5 +94,6 @@ def _draw_bounds(shared: tuple[Study, Statistic], draws: Draws) -> TileResult:
     picks = np.arange(draws.size)
     labels = next(labelings(study.design, draws.size, draws.seed, draws.size))
     cases = Cases(picks * len(draws.columns) // draws.size, labels, picks)
-    found = contrasts(features, cases, statistic, len(study.design.groups))
-    return {"bound": pvalue_bounds(features, cases.features, found, statistic)[0]}
+    battery = Battery.of(statistic, study.design)
+    found = battery.measure(features, cases)
+    return {"bound": pvalue_bounds(features, cases.features, found, battery)[0]}

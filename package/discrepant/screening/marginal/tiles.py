@@ -10,7 +10,7 @@ from ...inputs import Study
 from ...mac.single import Contrasts
 from ...mac.ties import SortedFeatures
 from .bounds import pvalue_bounds
-from .contrasts import Statistic, as_observed, contrasts, sort_columns
+from .contrasts import Battery, Statistic, as_observed, sort_columns
 from .permuted import permuted_pvalues
 from .shared import tie_families
 
@@ -29,13 +29,14 @@ def screen_tile(job: Job, columns: slice) -> TileResult:
     study, statistic, effort, seed = job
     features = sort_columns(study, columns)
     cases = as_observed(features, study)
-    found = contrasts(features, cases, statistic, len(study.design.groups))
-    table = _describe(features, found)
+    battery = Battery.of(statistic, study.design)
+    found = battery.measure(features, cases)
+    table = _describe(features, found[: battery.n_contrasts])
     testable = (features.n_blocks > 1) & (table["n_group"] > 0) & (table["n_rest"] > 0)
     table["tested"] = testable
     if effort is None:
         table["family"] = tie_families(features) * testable
-        table["bound"], table["floor"] = pvalue_bounds(features, cases.features, found, statistic)
+        table["bound"], table["floor"] = pvalue_bounds(features, cases.features, found, battery)
     else:
         values = study.block(columns)[testable]
         table["pvalue"] = np.ones(len(testable))
