@@ -26,7 +26,8 @@ def dependence(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding
             gram += tile["gram"]
             own += tile["own"]
         rest = without_spikes(gram, n_varying, rank=cut.size - 2 * count)
-        whole, fine = (_pair_products(g, cut.shape) - own for g in (gram, rest))
+        whole = _pair_products(gram, cut.shape) - own
+        fine = whole if rest is gram else _pair_products(rest, cut.shape) - own
         pvalues.append(flip_pvalue([dense_statistic(g, flips) for g in (whole, fine)], [0.5, 0.5]))
         products.append(whole)
         scores += _feature_scores(part, cut, gram, tiles) / _null_spread(whole, n_varying)

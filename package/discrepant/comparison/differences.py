@@ -73,18 +73,21 @@ def flip_pvalue(statistics: list[Floats], weights: list[float]) -> float:
     return Null(evidence[0], evidence, exact=True, tolerance=ROUNDING).pvalue
 
 
-def root_mean_square(grams_by_cut: Floats) -> Effect:
+def root_mean_square(grams_by_cut: Floats, more_variance: float = 0.0, bias: float = 0.0) -> Effect:
     """The length of the expected difference, from the pairs' inner products in each cut.
 
     Products of different pairs estimate its square without bias, and the jackknife gives their
     variance. Averaging the cuts can only lower that variance, so the interval errs wide.
+    Where the differences were divided by an estimate, ``more_variance`` is what that adds, and
+    ``bias`` is the share of the square by which it may be off.
     """
     from scipy.special import stdtrit
 
     count = grams_by_cut.shape[-1]
     agreement = _hollow(grams_by_cut).sum(axis=-1) / (count - 1)
     variance = 4 * (count - 1) / (count - 2) ** 2 * agreement.var(axis=-1).mean()
-    margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(variance)
+    margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(variance + more_variance)
+    margin += bias * abs(agreement.mean())
     squares = agreement.mean() + np.array([0, -margin, margin])
     return Effect(*np.sqrt(np.maximum(squares, 0.0)).tolist())
 

@@ -30,8 +30,8 @@ CAUSES: dict[str, list[str]] = {
     "dependence": ["location", "scale", "shape"],
 }
 DIRECTIONS = {
-    "location": ["mostly higher in"],
-    "scale": ["mostly larger in"],
+    "location": ["higher in"],
+    "scale": ["larger in"],
     "shape": ["more skewed to the right in", "heavier-tailed in"],
     "dependence": [],
 }
@@ -147,5 +147,5 @@ def _direction(kind: str, scores: Floats, groups: tuple[str, ...]) -> str:
         if evidence > np.sum(scores**2) / 4:
             upward = np.square(own[own > 0]).sum() / evidence
             if max(upward, 1 - upward) >= ONE_SIDED:
-                phrases.append(f"{phrase} {groups[int(upward > 0.5)]}")
+                phrases.append(f"{phrase} group {groups[int(upward > 0.5)]}")
     return " and ".join(phrases)

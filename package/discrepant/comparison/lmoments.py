@@ -22,6 +22,7 @@ def l_ratios(values: Floats) -> Floats:
 def pseudo_values(values: Floats) -> Floats:
     """The jackknife pseudo-values of `l_ratios`, as (ratio, features, rows).
 
+    They average to the ratios themselves: correcting the bias would double an outlier's effect.
     Leaving a value out moves those above it down one place, so running sums give every case.
     """
     size = values.shape[1]
@@ -33,7 +34,8 @@ def pseudo_values(values: Floats) -> Floats:
     moments[..., :-1] += np.cumsum((gaps * weights[..., :-1])[..., ::-1], axis=2)[..., ::-1]
     whole = _gap_weights(size) @ gaps.T
     ratios = (whole[1:] / (whole[0] + TINY))[..., None]
-    ordered = size * ratios - (size - 1) * moments[1:] / (moments[0] + TINY)
+    left_out = moments[1:] / (moments[0] + TINY)
+    ordered = ratios - (size - 1) * (left_out - left_out.mean(axis=2, keepdims=True))
     np.put_along_axis(moments[1:], order[None], ordered, axis=2)
     return moments[1:]
 

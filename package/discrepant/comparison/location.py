@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution import TileResult
-from .blocks import Pass
+from .blocks import TINY, Pass
 from .cuts import N_CUTS, Cutter
 from .differences import (
     Finding,
@@ -20,8 +20,10 @@ from .spikes import without_spikes
 
 # Dense, dense without spikes, sparse.
 WEIGHTS = [0.5, 0.2, 0.3]
-# A feature that is constant within each group counts as about 200 standard deviations apart.
-LEAST_SHARE_WITHIN = 1e-4
+# A feature that is constant within each group counts as this many standard deviations apart.
+LARGEST_GAP = 1000.0
+# Over the rows a group, the allowance for the squared effect's relative bias on skewed data.
+BIAS = 3
 
 
 def location(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
@@ -36,7 +38,11 @@ def location(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
     for gram, peak in zip(totals["grams"], totals["peaks"], strict=True):
         dense = [dense_statistic(g, flips) for g in (gram, without_spikes(gram, n_used))]
         pvalues.append(flip_pvalue([*dense, peak], WEIGHTS))
-    effect = root_mean_square(totals["effects"] / n_used)
+    # A row with large residuals widens the standard deviations, and so shrinks the effect.
+    pulls = totals["pulls"] / (n_used * part.n_rows)
+    if part.design.clusters is not None:
+        pulls = np.bincount(part.design.clusters, pulls)
+    effect = root_mean_square(totals["effects"] / n_used, pulls @ pulls, BIAS / cutter.n_pairs)
     return Finding(float(np.median(pvalues)), effect, totals["scores"])
 
 
@@ -44,13 +50,18 @@ def _location_tile(shared: Pass, columns: slice) -> TileResult:
     values, labels = shared.values(columns), shared.part.design.labels
     differences = (shared.cuts @ values.T).reshape(N_CUTS, 2, -1, len(values)).swapaxes(2, 3)
     one_to_one, averaged = unit_length(differences).swapaxes(0, 1)
-    groups = [values.compress(labels == label, axis=1) for label in (0, 1)]
+    members = np.eye(2)[labels]
+    means = values @ (members / members.sum(axis=0))
+    squares = np.square(values - means @ members.T)
     # Two degrees of freedom fewer make the reciprocal unbiased for normal data.
-    within = sum(group.var(axis=1) * group.shape[1] for group in groups) / (len(labels) - 4)
-    spreads = np.sqrt(np.maximum(within, LEAST_SHARE_WITHIN * values.var(axis=1) + 1e-18))
+    within = squares.sum(axis=1) / (len(labels) - 4)
+    gaps = np.square(means[:, 1] - means[:, 0])
+    variances = np.maximum(within, gaps / LARGEST_GAP**2 + TINY)
+    pulls = (gaps / variances**2) @ squares
     return {
         "grams": grams(averaged),
         "peaks": peaks(one_to_one, shared.flips),
-        "effects": grams(differences[:, 1] / spreads[:, None]),
+        "effects": grams(differences[:, 1] / np.sqrt(variances)[:, None]),
+        "pulls": pulls - pulls.mean(),
         "scores": averaged.sum(axis=2).mean(axis=0)[None],
     }

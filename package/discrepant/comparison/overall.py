@@ -25,14 +25,14 @@ FEATURE_WEIGHTS = np.array(
         [0.010, 0.080, 0.025, 0.015],  # common: many features, in one direction
     ]
 )
-# Gaussian, linear without spikes, squared, squared without spikes.
-KERNEL_WEIGHTS = np.array([0.27, 0.08, 0.05, 0.04])
 # How many of a row's values are tied, which shows floors and counts that moments blur.
 TIE_WEIGHT = 0.01
-WEIGHTS = np.concatenate([FEATURE_WEIGHTS.ravel(), [TIE_WEIGHT], KERNEL_WEIGHTS])
+# Each kernel's share, and that of its twin for the data without their strongest factors.
+GAUSSIAN_WEIGHT, LINEAR_TWIN_WEIGHT = 0.27, 0.08
+SQUARED_WEIGHT, SQUARED_TWIN_WEIGHT = 0.05, 0.04
 
 # The kernels cost time with the square of the rows, so beyond this many they use a sample.
-MOST_KERNEL_ROWS = 2560
+MOST_KERNEL_ROWS = 2048
 CONTRASTS_AT_ONCE = 2**25
 MOST_LABELINGS_AT_ONCE = 2**12
 ROUNDING = 1e-9
@@ -42,7 +42,10 @@ def overall_null(part: Part, n_resamples: int, seed: int) -> Null:
     """The combined statistic under the observed labels and under permuted ones."""
     design = part.design
     rows = np.sort(np.random.default_rng(seed).permutation(part.n_rows)[:MOST_KERNEL_ROWS])
-    kernels = [_hollow(kernel, design, rows) for kernel in _kernels(part, rows)]
+    kernels, weights = [], [*FEATURE_WEIGHTS.flat, TIE_WEIGHT]
+    for kernel, weight in _kernels(part, rows):
+        kernels.append(_hollow(kernel, design, rows))
+        weights.append(weight)
     per_labeling = part.n_rows * (len(design.groups) - 1)
     block = min(max(CONTRASTS_AT_ONCE // per_labeling, 1), MOST_LABELINGS_AT_ONCE)
     statistics = partial(_statistics, part, kernels, rows)
@@ -50,14 +53,14 @@ def overall_null(part: Part, n_resamples: int, seed: int) -> Null:
     # An enumeration already holds the observed labeling, and it must not count twice.
     values = null.values if null.exact else np.vstack([null.observed, null.values])
     own = np.abs(values - null.observed).max(axis=1).argmin()
-    evidence = combined_evidence(values, WEIGHTS)
+    evidence = combined_evidence(values, np.array(weights))
     return Null(evidence[own], evidence if null.exact else evidence[1:], null.exact, ROUNDING)
 
 
 def _statistics(
     part: Part, kernels: list[Singles], rows: NDArray[np.intp], labels: Labels
 ) -> Floats:
-    """Every statistic, in the order of `WEIGHTS`, for each labeling."""
+    """For each labeling, the statistics of the features, of the ties and of the kernels."""
     weights = contrasts(part.design, labels)
     columns = list(_feature_statistics(part, weights))
     sampled = weights if len(rows) == part.n_rows else weights.take(rows, axis=2)
@@ -120,18 +123,22 @@ def _gram_tile(shared: tuple[Part, NDArray[np.intp]], columns: slice) -> TileRes
     return {"gram": values.T @ values, "n_varying": np.array(values.any(axis=1).sum())}
 
 
-def _kernels(part: Part, rows: NDArray[np.intp]) -> Iterator[Floats]:
-    """The kernel matrices of the standardised rows, in the order of `KERNEL_WEIGHTS`."""
+def _kernels(part: Part, rows: NDArray[np.intp]) -> Iterator[tuple[Floats, float]]:
+    """The kernel matrices of the standardised rows, each with its weight."""
     gram, n_varying = np.zeros((len(rows), len(rows))), 0
     tiles = feature_tiles(part.n_features, part.n_rows)
     for tile in map_tiles(_gram_tile, (part, rows), tiles, label="Measuring distances"):
         gram += tile["gram"]
         n_varying += int(tile["n_varying"])
-    yield _gaussian(gram)
     rest = without_spikes(gram, n_varying)
-    yield rest
-    yield _squared_cosines(gram)
-    yield _squared_cosines(rest)
+    if rest is gram:
+        yield _gaussian(gram), GAUSSIAN_WEIGHT + LINEAR_TWIN_WEIGHT
+        yield _squared_cosines(gram), SQUARED_WEIGHT + SQUARED_TWIN_WEIGHT
+    else:
+        yield _gaussian(gram), GAUSSIAN_WEIGHT
+        yield rest, LINEAR_TWIN_WEIGHT
+        yield _squared_cosines(gram), SQUARED_WEIGHT
+        yield _squared_cosines(rest), SQUARED_TWIN_WEIGHT
 
 
 def _gaussian(gram: Floats) -> Floats:

@@ -19,14 +19,14 @@ from ..inputs import (
     seed_from,
 )
 from .kinds import KINDS, Assessment, assess_kinds
-from .overall import MOST_KERNEL_ROWS, WEIGHTS, overall_null
+from .overall import MOST_KERNEL_ROWS, overall_null
 from .part import Part
-from .result import Comparison, leading
+from .result import Comparison, named_features
 
 MAX_RESAMPLES = 10**7
-NAMED_FEATURES = 5
 # Working copies of one feature, its cuts and its labelings, in bytes a row.
 BYTES_A_ROW = 1000
+BYTES_A_PERMUTATION = 700
 MEASURES = {
     "location": "root mean square difference in means, in standard deviations",
     "scale": "typical ratio of the larger standard deviation to the smaller",
@@ -82,7 +82,7 @@ def compare(
 
     Notes
     -----
-    With many features, one kernel sees little but the means and the total variance. Here 17
+    With many features, one kernel sees little but the means and the total variance. Here several
     statistics, each suited to one kind of difference, share their permutations. Their combination
     is ranked among the same permutations, so the overall p-value is exact.
 
@@ -115,7 +115,7 @@ def compare(
     design = {"strata": strata, "clusters": clusters, "covariates": covariates}
     study = adjust_for_covariates(pool([data], groups, nan_policy=nan_policy, **design))
     require_memory(
-        BYTES_A_ROW * len(study.rows) + 40 * len(WEIGHTS) * n_resamples,
+        BYTES_A_ROW * len(study.rows) + BYTES_A_PERMUTATION * n_resamples,
         f"Comparing {len(study.rows):,} rows with {n_resamples:,} permutations",
         "Lower `n_resamples=`, or use a random sample of the rows.",
     )
@@ -177,7 +177,6 @@ def _tables(
         if not best.pvalue <= level:
             best = next((one for one in found if one.reason), best)
         scores[kind] = best.scores
-        names = leading(pd.Series(best.scores, features), NAMED_FEATURES).index
         differs = best.pvalue <= level
         records.append(
             {
@@ -193,7 +192,7 @@ def _tables(
                 "high": best.effect.high,
                 "measure": MEASURES[kind],
                 "direction": best.direction if differs else "",
-                "features": ", ".join(map(str, names)),
+                "features": named_features(pd.Series(best.scores, features)),
                 "group_a": best.groups[0],
                 "group_b": best.groups[1],
                 "reason": best.reason,

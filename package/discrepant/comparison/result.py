@@ -1,5 +1,6 @@
 """The result of `compare`, and the sentences in which it is told."""
 
+import math
 import textwrap
 from dataclasses import field
 from typing import Any
@@ -14,14 +15,18 @@ SUBJECTS = {
     "location": "the means",
     "scale": "the spreads",
     "dependence": "the correlations",
-    "shape": "the shapes of the features' distributions",
+    "shape": "the distributions' shapes",
 }
 EFFECTS = {
-    "location": "Typically they are {} standard deviations apart",
-    "scale": "Typically one standard deviation is {} times the other",
-    "dependence": "Typically a rank correlation changes by {}",
-    "shape": "Typically L-skewness and L-kurtosis change by {}",
+    "location": "the gap is {} standard deviations",
+    "scale": "one standard deviation is {} times the other",
+    "dependence": "a rank correlation changes by {}",
+    "shape": "L-skewness and L-kurtosis change by {}",
 }
+MOST_NAMED = 5
+# After the first, a feature is named only with this score, and this share of the first's.
+NOTABLE_SCORE = 2.0
+NOTABLE_SHARE = 0.5
 
 
 @result
@@ -113,11 +118,24 @@ class Comparison(Result):
             "" if self.pairwise is None else f", most clearly for {row.group_a} and {row.group_b}"
         )
         text = f"{kind.capitalize()}: {SUBJECTS[kind]} differ (p = {row.pvalue:.2g}){between}. "
+        effect = EFFECTS[kind].format(_figure(row.effect))
+        effect += f" (95% interval {_figure(row.low)} to {_figure(row.high)})."
         if row.direction:
-            text += f"They are {row.direction}. "
-        effect = EFFECTS[kind].format(f"{row.effect:.2f}")
-        text += f"{effect} (95% interval {row.low:.2f} to {row.high:.2f})."
-        return text if self.n_features == 1 else f"{text} Leading features: {row.features}."
+            text += f"They are {'mostly ' if self.n_features > 1 else ''}{row.direction}. "
+        if self.n_features == 1:
+            return text + effect[0].upper() + effect[1:]
+        return f"{text}Averaged over features, {effect} Leading features: {row.features}."
+
+
+def _figure(value: float) -> str:
+    return f"{value:.2f}" if value < 100 else f"{value:,.0f}" if value < math.inf else "infinity"
+
+
+def named_features(scores: pd.Series) -> str:
+    """The few features that stand out, joined by commas."""
+    sizes = leading(scores, MOST_NAMED).abs()
+    least = min(sizes.max(), max(NOTABLE_SCORE, NOTABLE_SHARE * sizes.max()))
+    return ", ".join(map(str, sizes.index[sizes >= least]))
 
 
 def leading(scores: pd.Series, count: int) -> pd.Series:

@@ -25,6 +25,8 @@ from .spikes import without_spikes
 # Dense, dense without spikes, sparse, common.
 WEIGHTS = [0.25, 0.1, 0.15, 0.5]
 LEAST_DIVISOR = 1e-3
+# Over the rows a group, the allowance for the squared effect's relative bias on skewed data.
+BIAS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,8 @@ def scale(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> ScaleFinding
         plain_dense = dense_statistic(totals["plain_grams"][cut], flips)
         plain_common = common_statistic(totals["plain_sums"][cut], flips)
         plain.append(flip_pvalue([plain_dense, plain_common], [0.5, 0.5]))
-    effect = Effect(*map(_ratio, root_mean_square(totals["effects"] / n_used)))
+    gap = root_mean_square(totals["effects"] / n_used, bias=BIAS / cutter.n_pairs)
+    effect = Effect(*map(_ratio, gap))
     return ScaleFinding(
         float(np.median(bounded)), effect, totals["scores"], float(np.median(plain))
     )

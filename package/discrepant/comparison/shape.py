@@ -22,8 +22,8 @@ from .part import Part
 
 # Dense and sparse, for skewness and then for kurtosis.
 WEIGHTS = [0.4, 0.2, 0.3, 0.1]
-# The test of the average gets little of the level, since a few wild rows can make it too bold.
-COMMON_SHARE = 0.25
+# The share of the level for the test of the average over features.
+COMMON_SHARE = 0.4
 # Where a matching leaves out more than this share of the rows, three are tried.
 FEW_LEFT_OUT = 0.2
 

@@ -74,7 +74,7 @@ class Permuter:
         tried = np.full(matrix.shape[0], count)
         tally = Tally(totals["reached"].copy(), tried, job.listed is not None)
         self._refine(job, tally)
-        return _surveyed(totals, count), tally
+        return _surveyed(totals), tally
 
     def pvalues(self, part: Part, matrix: Any) -> Floats:
         """Whether each set differs, and no more."""
@@ -123,21 +123,21 @@ class Permuter:
         return map_tiles(work, job, tiles, label=label, **where)
 
 
-def _moments(power_sums: Floats, count: int) -> tuple[Floats, Floats, Floats]:
+def _moments(power_sums: Floats) -> tuple[Floats, Floats, Floats]:
     """The means, standard deviations and third central moments."""
-    first, second, third = power_sums / count
+    first, second, third = power_sums[1:] / power_sums[0]
     deviation = np.sqrt(np.maximum(second - first**2, 0.0))
     return first, deviation, third - 3 * first * second + 2 * first**3
 
 
-def _surveyed(totals: TileResult, count: int) -> Survey:
-    lag, deviation, _ = _moments(totals["sum_powers"], count)
+def _surveyed(totals: TileResult) -> Survey:
+    lag, deviation, _ = _moments(totals["sum_powers"])
     varies = deviation > TOLERANCE * (1 + totals["sums"]) + 1e-3 * np.abs(lag)
     zscores = -lag / np.where(varies, deviation, np.inf) + 0.0
     # Correlated members rise and fall together, so their set scatters more than a random one:
     # by what permuting shows if little differs, and by still more about real differences.
-    mean, deviation, third = _moments(totals["lead_powers"], count)
-    scatter = _moments(totals["scatter_powers"], count)[1]
+    mean, deviation, third = _moments(totals["lead_powers"])
+    scatter = _moments(totals["scatter_powers"])[1]
     spread = np.maximum(np.maximum(deviation, scatter), 1.0)
     leads = (totals["leads"] - np.maximum(mean, 0.0)) / spread
     skewness = np.maximum(np.maximum(third / spread**3, totals["skewness"]), 0.0)

@@ -67,22 +67,21 @@ def count_tile(job: Job, draws: range) -> TileResult:
 def survey_tile(job: Job, draws: range) -> TileResult:
     """The same count, with observed values and power sums for the z-scores of both questions."""
     weights = job.contrasts(draws)
-    # Adding the observed contrast makes a draw scatter about the observed differences.
-    weights = np.concatenate([weights, weights[1:] + weights[0]])
+    # Half of the draws serve the competitive question, once as they are and once with the observed
+    # contrast added, which makes them scatter about the observed differences.
+    half = (len(draws) + 1) // 2
+    weights = np.concatenate([weights[1 : half + 1] + weights[0], weights])
     features = feature_statistics(job.part, np.arange(job.part.n_features), weights)
-    plain = slice(1 + len(draws))
-    sums = job.matrix @ features[:, plain]
-    observed = features[:, 0].copy()
-    is_varying = features.max(axis=1) > NEGLIGIBLE
-    leads, skewness = _leads(job.matrix, features, is_varying)
+    sums = job.matrix @ features[:, half:]
+    leads, skewness = _leads(job.matrix, features[:, : 2 * half + 1], observed=half)
     return {
         "reached": _reached(sums),
-        "features": observed,
+        "features": features[:, half].copy(),
         "sums": sums[:, 0].copy(),
         "sum_powers": _power_sums(sums[:, 1:] - sums[:, :1]),
-        "leads": leads[:, 0].copy(),
-        "lead_powers": _power_sums(leads[:, plain][:, 1:]),
-        "scatter_powers": _power_sums(leads[:, plain.stop :] - leads[:, :1]),
+        "leads": leads[:, half].copy(),
+        "lead_powers": _power_sums(leads[:, half + 1 :]),
+        "scatter_powers": _power_sums(leads[:, :half] - leads[:, half, None]),
         "skewness": skewness,
     }
 
@@ -92,13 +91,14 @@ def _reached(sums: Singles) -> NDArray[np.intp]:
     return np.count_nonzero(sums[:, 1:] >= observed - TOLERANCE * (1 + observed), axis=1)
 
 
-def _leads(matrix: Any, features: Singles, is_varying: NDArray[np.bool_]) -> tuple[Singles, Floats]:
-    """Each set's z-score among random sets of its size, and the skewness of those as observed.
+def _leads(matrix: Any, features: Singles, observed: int) -> tuple[Singles, Floats]:
+    """Each set's z-score among random sets of its size, and their skewness in one column.
 
-    The features' statistics are bounded, so that no single one carries a set. They are overwritten.
+    The features' statistics are bounded first, so that no single one carries a set.
     """
+    is_varying = features.max(axis=1) > NEGLIGIBLE
     total = max(int(is_varying.sum()), 1)
-    np.divide(features, features + np.float32(HALF_WAY), out=features)
+    features = features / (features + np.float32(HALF_WAY))
     features -= features.sum(axis=0) / np.float32(total)
     features[~is_varying] = 0.0
     spread = np.sqrt(np.einsum("fl,fl->l", features, features) / total)
@@ -106,7 +106,7 @@ def _leads(matrix: Any, features: Singles, is_varying: NDArray[np.bool_]) -> tup
     sizes = matrix @ is_varying.astype(np.float64)
     variances = sizes * (total - sizes) / max(total - 1, 1)
     inverse = 1 / np.sqrt(np.where(variances > 0, variances, np.inf))
-    third = np.sum(features[:, 0].astype(np.float64) ** 3) / total
+    third = np.sum(features[:, observed].astype(np.float64) ** 3) / total
     skewness = third * (total - 2 * sizes) / max(total - 2, 1) * inverse
     leads = matrix @ features
     leads *= inverse.astype(np.float32)[:, None]
@@ -114,5 +114,6 @@ def _leads(matrix: Any, features: Singles, is_varying: NDArray[np.bool_]) -> tup
 
 
 def _power_sums(values: Singles) -> Floats:
-    squares = np.square(values)
-    return np.array([values.sum(axis=1), squares.sum(axis=1), np.vecdot(squares, values)], float)
+    """The sums of the powers from 0 to 3 in each row."""
+    squares, count = np.square(values), np.full(len(values), values.shape[1])
+    return np.array([count, values.sum(axis=1), squares.sum(axis=1), np.vecdot(squares, values)])
