@@ -177,7 +177,7 @@ def _populations(
     from ..inputs import InputError, check_count
     from ..planning import Population
 
-    x, y = (dict((*both, *own), n_features=n_features) for own in (first, second))
+    x, y = (dict(both + own + (("n_features", n_features),)) for own in (first, second))
     populations = Population(**x), Population(**y)
     if shift is None:
         if n_shifted is not None:
@@ -186,4 +186,5 @@ def _populations(
     mean = populations[1].mean.copy()
     count = len(mean) if n_shifted is None else check_count("n_shifted", n_shifted, most=len(mean))
     mean[:count] += shift
-    return populations[0], Population(**y | {"mean": mean})
+    y["mean"] = mean
+    return populations[0], Population(**y)

@@ -87,7 +87,7 @@ class Alternative:
             *self.kurtoses,
             *(gap @ skew for skew in self.skews),
         )
-        return discrepant_symbolic.Moments(*map(float, values))
+        return discrepant_symbolic.Moments(*np.array(values).tolist())
 
     @cached_property
     def cumulants(self) -> Floats:
@@ -177,7 +177,7 @@ class Alternative:
         for _ in range(4):
             points = np.linspace(low, high, 17)
             above = pearson3_tail((points[:, None] - means) / deviations, skewness) @ weights
-            index = min(max(np.count_nonzero(above > 0.5), 1), len(points) - 1)
+            index = np.clip(np.count_nonzero(above > 0.5), 1, len(points) - 1)
             low, high = points[index - 1], points[index]
         return float((low + high) / 2)
 

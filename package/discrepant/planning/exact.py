@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..inputs import Floats
 from .alternative import PAIRS, Alternative
@@ -59,7 +60,7 @@ def _basis() -> tuple[Floats, Floats, Floats]:
 
 
 def _mixture(kernel: "Kernel", typical: float) -> Floats | None:
-    """The weights cₖ, if they reproduce f closely beside how much it varies at typical distances."""
+    """The weights cₖ, if their error is tiny beside the change in f at typical distances."""
     columns, project, solve = _basis()
     with np.errstate(all="ignore"):
         values = kernel(typical * POINTS) - kernel(0.0)
@@ -78,7 +79,8 @@ def _log_transforms(alternative: Alternative) -> list[LogTransform] | None:
     populations = alternative.populations
     means, variances = alternative.cumulants.T[:2]
     is_smooth = (2 * means**2 / variances).min() >= LEAST_DEGREES_OF_FREEDOM
-    if not (is_smooth and all(isinstance(p.covariance, Diagonal) for p in populations)):
+    rule_holds = is_smooth or all(p.law.has_few_values for p in populations)
+    if not (rule_holds and all(isinstance(p.covariance, Diagonal) for p in populations)):
         return None
     features = np.column_stack(
         [*(p.covariance.variances**0.5 for p in populations), alternative.gap]
@@ -107,7 +109,7 @@ def _normal_transform(variances: Floats, means: Floats) -> LogTransform:
 
 
 def _independent_transform(
-    first: Law, second: Law, kinds: Floats, counts: Floats, rates: Floats
+    first: Law, second: Law, kinds: Floats, counts: NDArray[np.intp], rates: Floats
 ) -> Floats:
     """``kinds`` has a row for each kind of feature: both standard deviations, and the mean gap."""
     (u, u_weights), (v, v_weights) = first.gauss_rule, second.gauss_rule

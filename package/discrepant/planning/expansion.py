@@ -65,7 +65,7 @@ class Expansion:
         return float(total)
 
     def spectrum(self, share: float) -> Spectrum:
-        """The spectrum of share·C₁ + (1 − share)·C₂, where Cᵢ is a group's covariance in feature space."""
+        """The spectrum of share·C₁ + (1 − share)·C₂, the groups' covariances in feature space."""
         alternative, shares = self.alternative, (share, 1 - share)
         # To first order Cᵢ is −2f′Σᵢ. Curvature flattens it along its widest directions.
         weights = -2 * share * self._slopes[0], -2 * (1 - share) * self._slopes[1]

@@ -1,7 +1,7 @@
 """The statistic's moments by Monte Carlo integration, where the expansion does not hold.
 
 Each row of x has a twin in y made of the same random numbers, and a row never meets its twin. The
-error then shrinks with the difference between the populations, so small differences stay measurable.
+error then shrinks with the difference between the populations, so a small one stays measurable.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,6 +27,8 @@ VALUES_TO_DRAW = 2**24
 STRATIFIED_COMPONENTS = 16
 # MMD² alone is integrated in larger blocks, until its relative error is this small.
 WIDE_TWINS = 512
+MOST_WIDE_BLOCKS = 320
+LEAST_WIDE_BLOCKS = 12
 RELATIVE_ERROR = 0.01
 ROWS_FOR_MEDIAN = 1024
 
@@ -42,7 +44,7 @@ def integrate(
     alternative: Alternative, kernel: "Kernel", bandwidth: float, shares: Sequence[float]
 ) -> Integrals:
     """Estimate the spectrum of share·C₁ + (1 − share)·C₂ for each share."""
-    count = _block_count(alternative, TWINS, LEAST_BLOCKS)
+    count = _block_count(alternative, TWINS, LEAST_BLOCKS, MOST_BLOCKS)
     sums, powers = {share: np.zeros((2, 3)) for share in shares}, np.zeros(2)
     for matrix in _twin_kernels(alternative, kernel, bandwidth, TWINS, count):
         witnesses = _witness_halves(matrix)
@@ -56,6 +58,8 @@ def integrate(
             first, second = witnesses * roots / np.sqrt(TWINS - 1)
             once, again = operator @ first, operator @ second
             total += operator_traces(operator), [first @ second, once @ second, once @ again]
+    for total in sums.values():
+        total[1, 0] = max(total[1, 0], 0.0)  # A variance, whose estimate can be negative.
     spectra = [Spectrum(*sums[share] / count) for share in shares]
     return Integrals(spectra, count * powers[1] / powers[0] ** 2 if powers[1] else np.inf)
 
@@ -64,13 +68,13 @@ def integrate_mmd_squared(
     alternative: Alternative, kernel: "Kernel", bandwidth: float
 ) -> tuple[float, float]:
     """Estimate MMD², with its standard error."""
-    count = _block_count(alternative, WIDE_TWINS, LEAST_BLOCKS // 2)
+    count = _block_count(alternative, WIDE_TWINS, LEAST_WIDE_BLOCKS, MOST_WIDE_BLOCKS)
     signs = np.repeat([1.0, -1.0], WIDE_TWINS) / np.sqrt(WIDE_TWINS * (WIDE_TWINS - 1))
     values = []
     for matrix in _twin_kernels(alternative, kernel, bandwidth, WIDE_TWINS, count):
         values.append(signs @ matrix @ signs)
         mean, error = np.mean(values), np.std(values) / np.sqrt(max(len(values) - 1, 1))
-        if len(values) >= LEAST_BLOCKS // 2 and error <= RELATIVE_ERROR * abs(mean):
+        if len(values) >= LEAST_WIDE_BLOCKS and error <= RELATIVE_ERROR * abs(mean):
             break
     return float(mean), float(error)
 
@@ -103,8 +107,8 @@ def operator_traces(operator: Floats) -> Floats:
     return np.array([returns.sum(), np.vdot(square, operator), fourth])
 
 
-def _block_count(alternative: Alternative, twins: int, least: int) -> int:
-    return int(np.clip(VALUES_TO_DRAW // (twins * alternative.n_features), least, MOST_BLOCKS))
+def _block_count(alternative: Alternative, twins: int, least: int, most: int) -> int:
+    return int(np.clip(VALUES_TO_DRAW // (twins * alternative.n_features), least, most))
 
 
 def _witness_halves(matrix: Floats) -> Floats:
@@ -118,7 +122,7 @@ def _witness_halves(matrix: Floats) -> Floats:
 def _twin_kernels(
     alternative: Alternative, kernel: "Kernel", bandwidth: float, twins: int, count: int
 ) -> Iterator[Floats]:
-    """Kernel matrices of rows of x and then their twins, with 0 for a row and itself or its twin."""
+    """Kernel matrices of rows of x and then their twins, with 0 for a row's self and twin."""
     from scipy.special import ndtri
 
     rng, populations = np.random.default_rng(SEED), alternative.simplest

@@ -33,6 +33,16 @@ class Law:
         """Whether this is the normal law."""
         return not self.terms
 
+    @property
+    def is_discrete(self) -> bool:
+        """Whether values can repeat."""
+        return any(hasattr(law.dist, "pmf") for _, law in self.terms)
+
+    @property
+    def has_few_values(self) -> bool:
+        """Whether `gauss_rule` is the law itself."""
+        return self.is_discrete and len(self._atoms[0]) <= GAUSS_NODES
+
     @cached_property
     def _centre(self) -> float:
         return sum(weight * law.mean() for weight, law in self.terms)
@@ -42,7 +52,7 @@ class Law:
         if self.is_normal:
             return rng.standard_normal(shape)
         parts = (weight * law.rvs(size=shape, random_state=rng) for weight, law in self.terms)
-        return sum(parts, -self._centre)
+        return sum(parts, np.full(shape, -self._centre))
 
     def from_normal(self, scores: Floats) -> Floats:
         """The quantiles that match some standard normal values."""
@@ -132,7 +142,7 @@ def with_moments(skewness: float, excess_kurtosis: float) -> Law:
 
 
 def from_scipy(law: Any) -> tuple[Law, float, float]:
-    """Standardise a frozen SciPy law, or one named as in "poisson(2)"; give its mean and variance."""
+    """Standardise a frozen SciPy law, or text like "poisson(2)"; give its mean and variance too."""
     law = _frozen(law)
     with np.errstate(all="ignore"):
         moments = np.array(law.stats("mvsk"), dtype=float)

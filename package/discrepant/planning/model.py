@@ -24,9 +24,12 @@ ALLOCATION_STEPS = 8
 # Beyond this relative spread of the distances, their median is found by sampling.
 WIDE_SPREAD = 0.3
 # The quadratic form needs groups this large, and larger ones when few directions carry the noise.
-LEAST_ROWS = 8
-ROWS_FOR_ONE_DIRECTION = 50
+LEAST_ROWS = 10
+ROWS_FOR_ONE_DIRECTION = 55
 LEAST_EFFECTIVE_PAIRS = 10
+# A group is simulated up to this multiple of the other, or up to this many rows if that is more.
+LARGEST_SIMULATED_RATIO = 5
+ALWAYS_SIMULATED = 80
 
 
 class Estimate(NamedTuple):
@@ -151,5 +154,13 @@ class PowerModel:
     def _simulated(self, n: int, m: int) -> Estimate:
         if not self.test.can_reject(n, m):
             return Estimate(0.0, "too few labelings")
-        power, runs = simulated_power(self.alternative, self.test, n, m)
-        return Estimate(power, "simulation", math.sqrt(power * (1 - power) / runs))
+        most = max(LARGEST_SIMULATED_RATIO * min(n, m), ALWAYS_SIMULATED)
+        sizes = min(n, most), min(m, most)
+        if not self.test.can_reject(*sizes) or math.isinf(self.allocation(n, m).least_rows):
+            sizes = n, m
+        power, runs = simulated_power(self.alternative, self.test, *sizes)
+        error = math.sqrt(power * (1 - power) / runs)
+        if sizes != (n, m):
+            # The formula's error comes from the small group, so it cancels in this difference.
+            power += self.formula(n, m).power - self.formula(*sizes).power
+        return Estimate(min(max(power, 0.0), 1.0), "simulation", error)

@@ -13,7 +13,7 @@ from ..inputs import InputError, Study, check_number, listed, seed_from
 from ..results import Result, describe_study, result
 from ..twosample.block_sums import KernelMatrix
 from ..twosample.geometry import measure
-from ..twosample.mmd import _statistic as kernel_statistic
+from ..twosample.mmd import kernel_statistic as kernel_statistic
 from ..twosample.procedure import Procedure, run_test
 from .pilot_moments import Pilot
 from .planned_test import PlannedTest, Signal
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 LEAST_PILOT_ROWS = 5
 MAX_PILOT_ROWS = 5000
-CURVE_POINTS = 40
+CURVE_POINTS = 25
 
 
 @result
@@ -120,7 +120,7 @@ def sample_size_from_pilot(
     Notes
     -----
     The interval holds the values of MMD² under which the pilot's statistic is not surprising.
-    It allows for the noise in that statistic, but takes the estimated covariances as known.
+    The sizes at its ends are widened further, since the covariances are estimates too.
 
     Examples
     --------
@@ -140,25 +140,24 @@ def sample_size_from_pilot(
     statistic, gamma = kernel_statistic(test.kernel, test.bandwidth, distances)
     outcome = run_test(study, distances, statistic, procedure)
     pilot = Pilot(KernelMatrix(distances, statistic.profile).square(), study.design.labels)
-    low = pilot.limit(tail) if outcome["pvalue"] <= tail else 0.0
-    values = {"": outcome["statistic"], "_low": pilot.limit(1 - tail), "_high": low}
-    signals = {end: pilot.signal(value, 1 / (1 + ratio)) for end, value in values.items()}
-    sizes = {end: _size(test, signal, target, ratio) for end, signal in signals.items()}
-    sizes["_low"], sizes["_high"] = min(sizes["_low"], sizes[""]), max(sizes["_high"], sizes[""])
-    fields: dict[str, Any] = {f"n{end}": n for end, n in sizes.items()}
-    fields |= {
-        f"m{end}": n if math.isinf(n) else partner(int(n), ratio) for end, n in sizes.items()
-    }
+    least, most = pilot.interval(tail)
+    least = least if outcome["pvalue"] <= tail else 0.0
+    effects = pilot.mmd_squared, pilot.widened(most, tail), pilot.widened(least, tail)
+    signals = [pilot.signal(effect, 1 / (1 + ratio)) for effect in effects]
+    sizes = [_size(test, signal, target, ratio) for signal in signals]
+    firsts = sizes[0], min(sizes), max(sizes)
+    seconds = (n if math.isinf(n) else partner(int(n), ratio) for n in firsts)
+    names = "n", "n_low", "n_high", "m", "m_low", "m_high"
+    fields: dict[str, Any] = dict(zip(names, [*firsts, *seconds], strict=True))
+    fields |= {name: outcome[name] for name in ("pvalue", "group_sizes", "n_features", "notes")}
     return PilotSampleSize(
         **fields,
-        **{
-            name: outcome[name] for name in ("pvalue", "group_sizes", "n_features", "notes", "seed")
-        },
         confidence=confidence,
-        mmd_squared=values[""],
-        mmd_low=low,
-        mmd_high=values["_low"],
-        curve=_curve(test, signals, [*sizes.values(), *study.design.sizes], ratio),
+        mmd_squared=outcome["statistic"],
+        mmd_low=least,
+        mmd_high=most,
+        curve=_curve(test, signals, [*sizes, *study.design.sizes], ratio),
+        seed=procedure.seed,
         target_power=target,
         alpha=test.alpha,
         kernel=str(test.kernel),
@@ -174,8 +173,8 @@ def _check_pilot(study: Study) -> None:
         raise InputError(f"A pilot must have two groups, not {listed(design.groups)}.")
     if design.sizes.min() < LEAST_PILOT_ROWS:
         raise InputError(
-            f"Group {listed([design.groups[design.sizes.argmin()]])} has {design.sizes.min()} rows, "
-            f"and a pilot needs {LEAST_PILOT_ROWS} in each to estimate the noise."
+            f"Group {listed([design.groups[design.sizes.argmin()]])} has {design.sizes.min()} "
+            f"rows, and a pilot needs {LEAST_PILOT_ROWS} in each to estimate the noise."
         )
     if len(study.rows) > MAX_PILOT_ROWS:
         raise InputError(
@@ -193,16 +192,13 @@ def _size(test: PlannedTest, signal: Signal, target: float, ratio: float) -> flo
 
 
 def _curve(
-    test: PlannedTest, signals: dict[str, Signal], landmarks: list[float], ratio: float
+    test: PlannedTest, signals: list[Signal], marked: list[float], ratio: float
 ) -> pd.DataFrame:
     least = least_first_size(test, ratio)
-    top = 1.5 * max(least, *filter(math.isfinite, landmarks))
-    sizes = [
-        (n, partner(n, ratio))
-        for n in np.unique(np.geomspace(least, top, CURVE_POINTS).round().astype(int)).tolist()
-    ]
+    finite = list(filter(math.isfinite, marked))
+    grid = np.geomspace(least, 1.5 * max(least, *finite), CURVE_POINTS).round()
+    firsts = np.unique(np.r_[grid, finite].clip(least).astype(int))
+    sizes = [(n, partner(n, ratio)) for n in firsts.tolist()]
     table = pd.DataFrame(sizes, columns=["n", "m"])
-    powers = np.array(
-        [[test.power(signal, *size) for size in sizes] for signal in signals.values()]
-    )
+    powers = np.array([[test.power(signal, *size) for size in sizes] for signal in signals])
     return table.assign(power=powers[0], low=powers.min(axis=0), high=powers.max(axis=0))

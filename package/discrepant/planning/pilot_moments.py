@@ -8,6 +8,8 @@ from .planned_test import Signal
 from .quadratic_form import Spectrum
 
 BISECTIONS = 16
+# For the interval, δ is taken to lie along the widest directions, since a pilot tells this poorly.
+CAUTIOUS_NOISE = 1.25
 
 
 class Pilot:
@@ -34,16 +36,19 @@ class Pilot:
                 "estimated. Their rows are alike, or `bandwidth=` is far too small or large."
             )
         # The witness is itself estimated, which adds this much to its variance.
-        xx, yy, xy = (np.vdot(block, block) for block in (xx, yy, xy))
-        noises = xx / (n - 1) + xy / m, yy / (m - 1) + xy / n
+        first, second, across = (np.vdot(block, block) for block in (xx, yy, xy))
+        noises = first / (n - 1) + across / m, second / (m - 1) + across / n
         self._witness_variances = np.array([w.var(ddof=1) for w in witnesses]) - noises
 
-    def signal(self, mmd_squared: float, share: float) -> Signal:
-        """The moments of a study in which x has this share of the rows, were this the MMD²."""
-        size = max(mmd_squared, 0.0)
-        return Signal(size, *(self._spectrum(size, s) for s in (1 - share, share)))
+    def signal(self, mmd_squared: float, share: float, least_noise: float = 0.5) -> Signal:
+        """The moments of a study in which x has this share of the rows, were this the MMD².
 
-    def _spectrum(self, mmd_squared: float, share: float) -> Spectrum:
+        The variance along δ is at least ``least_noise`` times that of a typical wide direction.
+        """
+        size = max(mmd_squared, 0.0)
+        return Signal(size, *(self._spectrum(size, s, least_noise) for s in (1 - share, share)))
+
+    def _spectrum(self, mmd_squared: float, share: float, least_noise: float = 1) -> Spectrum:
         if share not in self._traces:
             roots = np.repeat(np.sqrt([share, 1 - share]), self.sizes)
             self._traces[share] = operator_traces(self._operator * np.outer(roots, roots))
@@ -53,15 +58,37 @@ class Pilot:
         along = min(max(traces[1], 0.0) / traces[0], widest)
         if self.mmd_squared > 0:
             measured = self._witness_variances @ [share, 1 - share] / self.mmd_squared
-            along = float(np.clip(measured, along / 2, widest))
+            along = float(np.clip(measured, least_noise * along, widest))
         return Spectrum(traces, mmd_squared * along ** np.arange(1, 4))
 
-    def limit(self, chance: float) -> float:
+    def interval(self, tail: float) -> tuple[float, float]:
+        """The values of MMD² under which the pilot's statistic lies in neither tail."""
+        return self._limit(tail), self._limit(1 - tail)
+
+    def widened(self, limit: float, tail: float) -> float:
+        """Move an end of the interval outwards, to stand for the error in √tr C² as well.
+
+        The sample size goes with their ratio, so the two errors add in quadrature as logarithms.
+        """
+        from scipy.special import ndtri
+
+        if limit <= 0 or self.mmd_squared <= 0:
+            return limit
+        total = sum(self.sizes)
+        second, third, _ = self._spectrum(0.0, self.sizes[0] / total).traces
+        concentration = min(abs(third) / second**1.5, 1.0) ** (4 / 3)
+        error = np.sqrt(2 * concentration / total + 1 / total**2)
+        distance = np.log(limit / self.mmd_squared)
+        return self.mmd_squared * np.exp(
+            np.sign(distance) * np.hypot(distance, ndtri(tail) * error)
+        )
+
+    def _limit(self, chance: float) -> float:
         """The MMD² under which the statistic exceeds the pilot's with this chance; at least 0."""
         n, m = self.sizes
 
         def is_beyond(value: float) -> bool:
-            statistic = self.signal(value, n / (n + m)).statistic(n, m)
+            statistic = self.signal(value, n / (n + m), CAUTIOUS_NOISE).statistic(n, m)
             return bool(statistic.tail(np.array(self.mmd_squared)) >= chance)
 
         if is_beyond(0.0):

@@ -11,6 +11,7 @@ import discrepant_symbolic
 
 from ..calibration import MAX_RESAMPLES
 from ..inputs import Floats, InputError, check_choice, check_count, check_number
+from ..twosample.mmd import Bandwidth
 from ..twosample.traces import LEAST_GROUP_SIZE
 from .quadratic_form import QuadraticForm, Spectrum
 
@@ -37,9 +38,18 @@ class Signal(NamedTuple):
         """The distribution of the unbiased MMD²."""
         return _u_statistic(self.mmd_squared, self.noise, n, m)
 
-    def null(self, n: int, m: int) -> QuadraticForm:
-        """Its distribution under permuted labels."""
-        return _u_statistic(0.0, self.shuffled.pooled(self.mmd_squared, n / (n + m)), n, m)
+    def null(self, n: int, m: int, alpha: float) -> QuadraticForm:
+        """Its distribution under permuted labels, in a study that only just rejects.
+
+        Shuffling turns the groups' difference into noise. Only studies near the critical value
+        can go either way, so the difference that counts is no larger than that value.
+        """
+        traces, forms = self.shuffled
+        alike = _u_statistic(0.0, Spectrum(traces, np.zeros(3)), n, m)
+        critical = max(float(alike.upper_quantile(np.array(alpha))), 0.0)
+        kept = critical / self.mmd_squared if self.mmd_squared > critical else 1.0
+        pooled = Spectrum(traces, kept * forms).pooled(kept * self.mmd_squared, n / (n + m))
+        return _u_statistic(0.0, pooled, n, m)
 
 
 def _u_statistic(mean: float, spectrum: Spectrum, n: int, m: int) -> QuadraticForm:
@@ -53,7 +63,7 @@ class PlannedTest:
     """The options of `mmd_test` that bear on its power, and the level."""
 
     kernel: "Kernel"
-    bandwidth: float | str
+    bandwidth: Bandwidth
     alpha: float
     method: str
     n_resamples: int
@@ -104,7 +114,7 @@ class PlannedTest:
 
     @cached_property
     def _levels(self) -> Floats:
-        """Equally likely null tail chances at the critical value, which permutations make random."""
+        """Equally likely tail chances at the critical value, which permutations make random."""
         from scipy.special import betaincinv
 
         if self.method != "permutation":
@@ -116,5 +126,5 @@ class PlannedTest:
         """The chance that the statistic passes its permutation critical value."""
         if not self.can_reject(n, m):
             return 0.0
-        critical = signal.null(n, m).upper_quantile(self._levels)
+        critical = signal.null(n, m, self.alpha).upper_quantile(self._levels)
         return float(signal.statistic(n, m).tail(critical).mean())

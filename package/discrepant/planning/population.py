@@ -11,6 +11,7 @@ from .laws import from_scipy, with_moments
 MAX_FEATURES = 10**7
 # Fourth powers of variances outside this range overflow, or vanish.
 LARGEST_VARIANCE = 1e30
+KEPT_DIGITS = 10
 
 
 class Population:
@@ -109,6 +110,9 @@ class Population:
         """μ + ΓU for each row U."""
         rows = self.covariance.root_times(components)
         rows += self.mean
+        if self.law.is_discrete:
+            # Standardising and undoing it must not break the ties between two populations.
+            return rows.round(KEPT_DIGITS - int(np.log10(self.covariance.variances.max()) / 2))
         return rows
 
     def __repr__(self) -> str:

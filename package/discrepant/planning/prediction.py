@@ -127,7 +127,7 @@ def predict_power(
     >>> x, y = Population(n_features=800), Population(ar1=0.7, n_features=800)
     >>> prediction = predict_power(x, y, 200)
     >>> round(prediction.power, 2), prediction.approximation
-    (0.55, 'expansion')
+    (0.59, 'expansion')
     """
     test = PlannedTest.checked(kernel, bandwidth, alpha, method, n_resamples)
     n, m = test.check_size("n", n), test.check_size("m", n if m is None else m)

@@ -21,7 +21,7 @@ SCORES = SPAN * (np.arange(POINTS) / POINTS - 0.5)
 
 
 class Spectrum(NamedTuple):
-    """What matters of a covariance C in feature space: tr C², tr C³, tr C⁴ and δᵀCδ, δᵀC²δ, δᵀC³δ."""
+    """A covariance C in feature space, as tr C², tr C³, tr C⁴ and δᵀCδ, δᵀC²δ, δᵀC³δ."""
 
     traces: Floats
     forms: Floats

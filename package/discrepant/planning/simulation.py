@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_RUNS = 10**7
 RUNS_AT_ONCE = 5
+TESTS: dict[str, Callable[..., TestResult]] = {"mmd": mmd_test, "energy": energy_test}
 
 
 @result
@@ -107,7 +108,7 @@ def simulate_power(
     """
     from scipy.special import betaincinv
 
-    check_choice("test", test, ("mmd", "energy"))
+    check_choice("test", test, TESTS)
     planned = PlannedTest.checked(kernel, bandwidth, alpha, method, n_resamples)
     if test == "energy" and (planned.kernel.name, planned.bandwidth) != ("gaussian", "median"):
         raise InputError('`test="energy"` takes no `kernel=` or `bandwidth=`.')
@@ -143,9 +144,10 @@ def rejections(
 ) -> int:
     """In how many of the runs the test rejects."""
     require_memory(32 * (n + m) * alternative.n_features, "A simulated study", "Use predict_power.")
-    run = partial(mmd_test, **planned.options)
+    options = planned.options
     if test == "energy":
-        run = partial(energy_test, **{k: run.keywords[k] for k in ("method", "n_resamples")})
+        del options["kernel"], options["bandwidth"]
+    run = partial(TESTS[test], **options)
     tiles = [
         range(start, min(start + RUNS_AT_ONCE, runs)) for start in range(0, runs, RUNS_AT_ONCE)
     ]

@@ -99,7 +99,7 @@ def sample_size(
     >>> x, y = Population(n_features=800), Population(mean=0.025, n_features=800)
     >>> size = sample_size(x, y, power=0.8, ratio=2)
     >>> size.n, size.m
-    (310, 620)
+    (316, 632)
     """
     test = PlannedTest.checked(kernel, bandwidth, alpha, method, n_resamples)
     target, ratio = check_target(power, test), check_ratio(ratio)
@@ -142,7 +142,7 @@ def power_curve(
     --------
     >>> x, y = Population(n_features=800), Population(mean=0.025, n_features=800)
     >>> power_curve(x, y, [100, 200, 400]).table["power"].round(2).tolist()
-    [0.16, 0.35, 0.79]
+    [0.15, 0.34, 0.77]
     """
     test, ratio = (
         PlannedTest.checked(kernel, bandwidth, alpha, method, n_resamples),

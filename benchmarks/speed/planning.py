@@ -1,0 +1,34 @@
+"""Predicting power, beside simulating it."""
+
+from collections.abc import Iterator
+from copy import copy
+from functools import partial
+
+import discrepant as dc
+from benchmarks.timing import Row, seconds
+
+TITLE = "Power and sample size"
+TIMED_RUNS = 50
+PEER = f"simulate_power, 1,000 runs ({TIMED_RUNS} timed)"
+
+
+def predict_afresh(x: dc.Population, y: dc.Population, n: int, kernel: str) -> object:
+    """Predict for copies of the populations, so that nothing is remembered from the last call."""
+    return dc.predict_power(copy(x), copy(y), n, kernel=kernel)
+
+
+def rows() -> Iterator[Row]:
+    wide = partial(dc.Population, n_features=800)
+    plain, correlated, skewed = wide(), wide(ar1=0.7), partial(wide, law="expon", ar1=0.5)
+    cases = [
+        ("shifted means", plain, wide(0.025), "gaussian", 1000),
+        ("AR(1) against none", plain, correlated, "laplacian", 1000),
+        ("skewed AR(1), shifted", skewed(0), skewed(0.03), "matern32", 1000),
+        ("two unrelated matrices", wide(ar1=0.3), correlated, "gaussian", 1000),
+        ("a dominant eigenvalue", wide(spikes=200), wide(0.05, spikes=200), "gaussian", None),
+    ]
+    for name, x, y, kernel, target in cases:
+        simulate = partial(dc.simulate_power, x, y, 200, kernel=kernel, n_runs=TIMED_RUNS, rng=0)
+        simulation = seconds(simulate) * 1000 / TIMED_RUNS
+        ours = seconds(partial(predict_afresh, x, y, 200, kernel))
+        yield Row(f"predict_power, 200 + 200 × 800, {name}", ours, PEER, simulation, target)
