@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ..inputs import Design, Floats
 
-RUN = 4
+# Long runs blur the feature's own effect. Short ones keep part of the partner's, which costs power.
+SHORTEST_RUN, LONGEST_RUN = 4, 8
 
 
 def designs_given(feature: Floats, design: Design) -> list[Design]:
@@ -25,7 +26,7 @@ def designs_given(feature: Floats, design: Design) -> list[Design]:
 
 
 def _runs(feature: Floats, design: Design) -> NDArray[np.intp]:
-    """Cut each stratum into runs of about `RUN` units, never between ties.
+    """Cut each stratum into runs of a few units, never between ties.
 
     >>> _runs(np.array([0, 0, 0, 0, 0, 0, 1, 2, 3, 4.0]), Design(np.zeros(10), ("a",))).tolist()
     [0, 0, 0, 0, 0, 0, 1, 1, 2, 2]
@@ -38,9 +39,10 @@ def _runs(feature: Floats, design: Design) -> NDArray[np.intp]:
     feature, strata = feature[order], strata[order]
     starts = np.flatnonzero(np.append(True, (feature[1:] != feature[:-1]) | (np.diff(strata) > 0)))
     lengths, strata = np.diff(starts, append=len(order)), strata[starts]
+    run = int(np.clip(round(0.6 * len(units) ** 0.5), SHORTEST_RUN, LONGEST_RUN))
     # A tie that fills a run is left alone: its labels are exactly exchangeable.
-    is_long = lengths >= RUN
-    window = (starts - starts[np.searchsorted(strata, strata)]) // RUN
+    is_long = lengths >= run
+    window = (starts - starts[np.searchsorted(strata, strata)]) // run
     is_new = is_long[1:] | (np.diff(window) != 0) | (np.diff(strata) > 0)
     runs = np.empty(len(order), dtype=np.intp)
     runs[order] = np.repeat(np.cumsum(np.append(0, is_new)), lengths)

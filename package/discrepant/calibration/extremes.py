@@ -9,6 +9,7 @@ from .permutation import RELATIVE_TOLERANCE
 
 # With so many draws at or above a value, their count is its p-value.
 ENOUGH = 10
+MANY_DRAWS, LEAST_TAIL = 4096, 200
 CHI_SQUARE_SCALE = 2.0
 GUMBEL_SCALE = math.sqrt(6) / math.pi
 
@@ -25,20 +26,25 @@ def least_scale(share: float) -> float:
     return max(CHI_SQUARE_SCALE, (1 - share) / (share * -math.log(share)))
 
 
-def maximum_pvalues(observed: Floats, draws: Floats, share: float) -> Floats:
+def maximum_pvalues(observed: Floats | float, draws: Floats, share: float) -> Floats:
     """The share of draws that reach each value, continued by an exponential tail.
 
-    The tail starts where `ENOUGH` draws are left. Its scale is a Gumbel law's of the draws'
-    variance, but at least `least_scale`.
+    Its scale is the mean excess of the largest draws, or if those are few, that of a Gumbel law
+    with the draws' variance. It is at least `least_scale`.
 
     >>> draws = np.random.default_rng(0).gumbel(scale=2.5, size=9999)
-    >>> np.log10(maximum_pvalues(np.array([0.0, 11.5, 46.0]), draws, 0.5)).round().tolist()
-    [-0.0, -2.0, -8.0]
+    >>> np.log10(maximum_pvalues(np.array([5.8, 11.5, 46.0]), draws, 0.5)).round().tolist()
+    [-1.0, -2.0, -8.0]
     """
-    draws = np.sort(draws)
+    draws, total = np.sort(draws), len(draws) + 1
+    if len(draws) >= MANY_DRAWS:
+        tail = draws[-max(len(draws) // 100, LEAST_TAIL) :]
+        scale = np.mean(tail[1:] - tail[0])
+    else:
+        tail = draws[-max(len(draws) // 8, ENOUGH) :]
+        scale = GUMBEL_SCALE * draws.std()
+    excess = np.maximum(observed - tail[0], 0.0)
+    fitted = (len(tail) + 1) / total * np.exp(-excess / max(scale, least_scale(share)))
     reached = len(draws) - np.searchsorted(draws, observed * (1 - RELATIVE_TOLERANCE))
-    counted = (reached + 1) / (len(draws) + 1)
-    scale = max(GUMBEL_SCALE * draws.std(), least_scale(share))
-    excess = np.maximum(observed - draws[-ENOUGH], 0.0)
-    fitted = (ENOUGH + 1) / (len(draws) + 1) * np.exp(-excess / scale)
-    return np.where(reached >= ENOUGH, counted, np.maximum(fitted, reached / (len(draws) + 1)))
+    beyond = np.clip(fitted, reached / total, (ENOUGH + 1) / total)
+    return np.where(reached >= ENOUGH, (reached + 1) / total, beyond)

@@ -60,7 +60,7 @@ def shared_in_slab(left: Words, a: int, right: Words, b: int, slab: int) -> np.u
 def count_shared(left: Words, a: int, right: Words, shifts: Words, start: int, out: Words) -> None:
     """Packed counts of the rows in the left's set a and each right set, from stripe ``start``."""
     for b in range(LANES):
-        out[b] = _shared_in_stripe(left[start], a, right[start], b, shifts[start])
+        out[b] = shared_in_stripe(left[start], a, right[start], b, shifts[start])
     for stripe in range(start + 1, len(shifts)):
         ours, theirs, own = (
             left[np.uintp(stripe)],
@@ -68,11 +68,11 @@ def count_shared(left: Words, a: int, right: Words, shifts: Words, start: int, o
             shifts[np.uintp(stripe)],
         )
         for b in range(LANES):
-            out[b] += _shared_in_stripe(ours, a, theirs, b, own)
+            out[b] += shared_in_stripe(ours, a, theirs, b, own)
 
 
 @compiled(inline="always")
-def _shared_in_stripe(left: Words, a: int, right: Words, b: int, shifts: Words) -> np.uint32:
+def shared_in_stripe(left: Words, a: int, right: Words, b: int, shifts: Words) -> np.uint32:
     early = np.uint32(shared_in_slab(left, a, right, b, 0) << (shifts[0] & HALF))
     return np.uint32(early + np.uint32(shared_in_slab(left, a, right, b, 1) << (shifts[1] & HALF)))
 
@@ -91,7 +91,7 @@ def draw_balls(
         for b in range(LANES):
             radius = reach(middle[b], abs(values[edge, b] - middle[b]))
             radii[k, b], sizes[k, b] = radius if radius >= 0 else -1.0, 0
-    inside = register(np.uint32)
+    inside = register(np.uint32, LANES)
     for word in range(STRIPE_WORDS * len(shifts)):
         for bit in range(WORD):
             row = values[word * WORD + bit]

@@ -94,7 +94,7 @@ def search_centres(
         for place in range(size):
             places[right.order[c, place]] = place + 1
         for batch in range(len(members)):
-            own, running = members[batch], register(np.int16)
+            own, running = members[batch], register(np.int16, LANES)
             running[:] = 0
             for place in range(size):
                 row = right.order[c, place]
@@ -125,7 +125,11 @@ def _sweep(
     size, entered, found = len(order), 0, -1
     tree[:] = 0
     tree_rows = np.zeros(size + 1, dtype=np.intp)
-    in_left, in_both, entering = register(np.int16), register(np.int16), register(np.int16)
+    in_left, in_both, entering = (
+        register(np.int16, LANES),
+        register(np.int16, LANES),
+        register(np.int16, LANES),
+    )
     in_left[:] = 0
     total = below[size]
     for edge in order:

@@ -5,7 +5,7 @@ two balls are an AND and a bit count. A test in single precision, with room for 
 passes over the tables that cannot beat their pair's best. The others are valued in double.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,14 +23,16 @@ from .bitsets import (
     lay_out,
     observed_rows,
     shared_in_slab,
+    shared_in_stripe,
 )
 from .crossing import chi_square
-from .vectors import LANES, aligned, register
+from .vectors import LANES, aligned, as_bits, bit_count, lowest_bit, register
 
 Singles = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
 EDGES_AT_ONCE = 32
+MANY = 2
 ONE = np.float32(1)
 # Per row of the study: over ten times what single precision can lose in the quick test.
 ROUNDING = 1e-6
@@ -84,7 +86,7 @@ def pair_maxima(
     best = aligned((len(meetings), LANES, LANES), np.float64)
     best[:] = padded[squares]
     bars = aligned(best.shape, np.float32)
-    bars -= 1
+    bars[:] = _bar.py_func(best, np.count_nonzero(labels == 0), np.count_nonzero(labels))
     groups = places[labels == 0], places[labels == 1]
     _scan(blocks, meetings, places[centres], labels[centres] == 0, *groups, best, bars)
     padded[squares] = best
@@ -169,7 +171,15 @@ def _value(both: np.uint32, left: np.uint32, right: np.uint32, everyone: np.uint
     return value if inner[1] >= 2 else 0.0
 
 
-@compiled(fastmath={"contract"})
+@compiled(inline="always")
+def _bar(best: Any, n: int, m: int) -> Any:
+    """A chi-square in the units of `_may_beat`, and lowered for its rounding."""
+    slack = ROUNDING * (n + m)
+    return best * ((1 - 4 * slack) * n * m / (n + m) ** 2) - slack
+
+
+# It allocates nothing, so numba need not count references to its views.
+@compiled(fastmath={"contract"}, _nrt=False)
 def _meet(
     blocks: Blocks,
     i: int,
@@ -181,43 +191,87 @@ def _meet(
     best: Floats,
     bars: Singles,
 ) -> None:
-    """Bars are the best chi-squares, in the units of `_may_beat` and lowered for its rounding."""
-    slack = ROUNDING * (n + m)
-    unit, empty = (1 - 4 * slack) * n * m / (n + m) ** 2, np.float32(slack)
-    everyone, shifts = np.uint32((n << HALF) + m), blocks.shifts
-    later = register(np.uint32)
-    later[:] = 0
+    """Test all of an edge's tables before valuing any: a branch on each would cost more."""
+    shifts, empty = blocks.shifts, np.float32(ROUNDING * (n + m))
+    later, passes = register(np.uint32, LANES), register(np.bool_, LANES)
+    queue, partners = register(np.uintp, LANES), register(np.uint64, LANES)
     for k in range(n_edges):
         left, right = blocks.balls[i, k], blocks.balls[j, k]
-        ours, theirs, sizes = blocks.terms[i, k], blocks.terms[j, k], blocks.sizes[j, k]
-        near, far = left[0], right[0]
+        ours, theirs, near, far = blocks.terms[i, k], blocks.terms[j, k], left[0], right[0]
+        waiting = np.uintp(0)
         for a in range(LANES):
             if a < skipped:
                 continue
-            bar, hit = bars[a], False
             if len(shifts) == 1:
-                for b in range(LANES):
-                    x, y = shared_in_slab(near, a, far, b, 0), shared_in_slab(near, a, far, b, 1)
-                    hit |= _may_beat(x, y, ours, a, theirs, b, bar[b], empty)
+                _test(near, far, ours, theirs, a, later, False, bars[a], empty, passes)
             else:
                 count_shared(left, a, right, shifts, 1, later)
-                for b in range(LANES):
-                    x = shared_in_slab(near, a, far, b, 0) + (later[b] >> HALF)
-                    y = shared_in_slab(near, a, far, b, 1) + (later[b] & LOWER_HALF)
-                    hit |= _may_beat(x, y, ours, a, theirs, b, bar[b], empty)
-            if hit:
-                own, top = blocks.sizes[i, k, a], best[a]
-                for b in range(LANES):
-                    x, y = shared_in_slab(near, a, far, b, 0), shared_in_slab(near, a, far, b, 1)
-                    both = np.uint32(later[b] + (x << HALF) + y)
-                    top[b] = max(top[b], _value(both, own, sizes[b], everyone))
-                    bar[b] = top[b] * unit - slack
+                _test(near, far, ours, theirs, a, later, True, bars[a], empty, passes)
+            passed = as_bits(passes)
+            queue[waiting], partners[waiting] = a, passed
+            waiting += np.uintp(passed != 0)
+        for turn in range(waiting):
+            a = np.intp(queue[turn]) & (LANES - 1)
+            own, sizes = blocks.sizes[i, k, a], blocks.sizes[j, k]
+            _raise_best(left, a, right, partners[turn], shifts, own, sizes, n, m, best[a], bars[a])
+
+
+@compiled(inline="always")
+def _test(
+    near: Words,
+    far: Words,
+    ours: Singles,
+    theirs: Singles,
+    a: int,
+    later: Words,
+    has_later: bool,
+    bars: Singles,
+    empty: np.float32,
+    passes: NDArray[np.bool_],
+) -> None:
+    """Put each table to the quick test, given the first stripe and any counts from later ones."""
+    for b in range(LANES):
+        rest = later[b] if has_later else np.uint32(0)
+        x = np.uint32(shared_in_slab(near, a, far, b, 0) + np.uint32(rest >> HALF))
+        y = np.uint32(shared_in_slab(near, a, far, b, 1) + np.uint32(rest & LOWER_HALF))
+        passes[b] = _may_beat(x, y, ours, a, theirs, b, bars[b], empty)
+
+
+@compiled(inline="always")
+def _raise_best(
+    left: Words,
+    a: int,
+    right: Words,
+    partners: np.uint64,
+    shifts: Words,
+    own: np.uint32,
+    sizes: Words,
+    n: int,
+    m: int,
+    best: Floats,
+    bars: Singles,
+) -> None:
+    """Value the tables of the partners whose bits are set, or of all if that is quicker."""
+    everyone, both = np.uint32((n << HALF) + m), register(np.uint32, LANES)
+    if bit_count(np.uint32(partners)) > MANY:
+        count_shared(left, a, right, shifts, 0, both)
+        for b in range(LANES):
+            best[b] = max(best[b], _value(both[b], own, sizes[b], everyone))
+            bars[b] = _bar(best[b], n, m)
+        return
+    while partners:
+        b, count = lowest_bit(partners) & (LANES - 1), np.uint32(0)
+        partners &= partners - np.uint64(1)
+        for stripe in range(len(shifts)):
+            count += shared_in_stripe(left[stripe], a, right[stripe], b, shifts[stripe])
+        best[b] = max(best[b], _value(count, own, sizes[b], everyone))
+        bars[b] = _bar(best[b], n, m)
 
 
 @compiled(inline="always")
 def _may_beat(
-    x: int,
-    y: int,
+    x: np.uint32,
+    y: np.uint32,
     ours: Singles,
     a: int,
     theirs: Singles,
@@ -240,13 +294,13 @@ def _may_beat(
     return excess_out * excess_out * variance_in > room * variance_out
 
 
-@compiled
+@compiled(_nrt=False)
 def _meet_with_gaps(
     blocks: Blocks, i: int, j: int, skipped: int, n_edges: int, best: Floats
 ) -> None:
     """Each pair has rows of its own, so every margin of its table has to be counted."""
-    both, everyone = register(np.uint32), register(np.uint32)
-    ours, theirs = register(np.uint32), register(np.uint32)
+    both, everyone = register(np.uint32, LANES), register(np.uint32, LANES)
+    ours, theirs = register(np.uint32, LANES), register(np.uint32, LANES)
     has_left, has_right, shifts = blocks.observed[i], blocks.observed[j], blocks.shifts
     for a in range(skipped, LANES):
         top = best[a]

@@ -3,12 +3,10 @@
 from typing import Any
 
 import numpy as np
-from llvmlite.ir import FunctionType
-from numba import carray, extending, types
+from llvmlite.ir import FunctionType, IntType, VectorType
+from numba import extending, types
 from numba.core import cgutils
 from numpy.typing import DTypeLike, NDArray
-
-from ..execution.jit import compiled
 
 # The length of every inner loop: features side by side, or labelings.
 LANES = 64
@@ -46,20 +44,44 @@ def append_sign(typing: Any, bits: Any, number: Any) -> Any:
     return types.uint64(types.uint64, types.float64), generate
 
 
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest of 64 bits that is set."""
+    return types.intp(types.uint64), lambda context, builder, _, args: builder.cttz(
+        args[0], cgutils.true_bit
+    )
+
+
+@intrinsic
+def as_bits(typing: Any, flags: Any) -> Any:
+    """A `register` of booleans as the bits of one number."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        data = context.make_array(flags)(context, builder, args[0]).data
+        vector = VectorType(IntType(8), LANES)
+        loaded = builder.load(builder.bitcast(data, vector.as_pointer()), typ=vector)
+        return builder.bitcast(builder.icmp_unsigned("!=", loaded, vector(None)), IntType(LANES))
+
+    return types.uint64(flags), generate
+
+
 @intrinsic(prefer_literal=True)
-def _stack_room(typing: Any, kind: Any, length: Any) -> Any:
-    def generate(context: Any, builder: Any, *_: Any) -> Any:
-        room = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), length.literal_value)
-        room.align = CACHE_LINE
-        return room
-
-    return types.CPointer(kind.dtype)(kind, length), generate
-
-
-@compiled(inline="always")
-def register(kind: Any, length: int = LANES) -> NDArray[Any]:
-    """Room for a constant count of numbers on the caller's stack. It must not outlive the call.
+def register(typing: Any, kind: Any, length: Any) -> Any:
+    """An array of constant length on the caller's stack. It must not outlive the call.
 
     The compiler knows that no other array overlaps it, so loops that write to it need no checks.
     """
-    return carray(_stack_room(kind, length), length)
+    array_type = types.Array(kind.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        item = context.get_data_type(kind.dtype)
+        room = cgutils.alloca_once(builder, item, length.literal_value)
+        room.align = CACHE_LINE
+        array, size = context.make_array(array_type)(context, builder), context.get_abi_sizeof(item)
+        count, step = (context.get_constant(types.intp, n) for n in (length.literal_value, size))
+        context.populate_array(
+            array, data=room, shape=[count], strides=[step], itemsize=step, meminfo=None
+        )
+        return array._getvalue()
+
+    return array_type(kind, length), generate

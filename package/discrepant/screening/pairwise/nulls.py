@@ -11,6 +11,8 @@ from ...calibration.extremes import maximum_pvalues
 from ...execution import TileResult, map_tiles
 from ...inputs import Design, Floats, Study
 from ...mac.joint import joint_values
+from ...mac.single import Cases, mac_contrasts
+from ...mac.ties import sort_features
 from ...mac.vectors import LANES
 from .candidates import Candidates, Indices
 
@@ -90,11 +92,14 @@ def _conditional(shared: tuple[Study, int, Sequence[int]], items: Floats) -> Til
     return {"values": np.array(pvalues)}
 
 
-def conditional_pvalue(pair: Study, score: Floats, count: int, seed: Sequence[int]) -> float:
+def conditional_pvalue(pair: Study, score: float, count: int, seed: Sequence[int]) -> float:
     """The larger p-value, from so many permutations, of either feature adding nothing."""
     if len(pair.design.groups) < 2:
         return 1.0
-    features, share, pvalue = pair.block(), _smaller_share(pair.design), 0.0
+    features, share, labels = pair.block(), _smaller_share(pair.design), pair.design.labels
+    # Runs blur a sharp effect of one feature, but even one fixed pair of cuts gains this often.
+    alone = mac_contrasts(sort_features(features), Cases.crossing(np.arange(2), labels[None]), 0)
+    pvalue = float(np.exp(-max(score - alone.statistic.max(), 0) / 2))
     designs = [given for feature in features for given in designs_given(feature, pair.design)]
     for k, design in enumerate(designs):
         draws = _permuted(features, design, count, [*seed, k])
