@@ -13,7 +13,7 @@ import pandas as pd
 import discrepant as dc
 
 from ..real_data import prostate
-from ..timing import Row, elapsed, seconds
+from ..timing import Row, seconds
 
 TITLE = "Files and the command line"
 
@@ -57,9 +57,9 @@ def reading_rows(folder: Path) -> Iterator[Row]:
         size = path.stat().st_size / 1e6
         yield Row(
             f"read_table, {size:.0f} MB, {FEATURES:,} features in {orientation}",
-            elapsed(partial(dc.read_table, path, "group", quiet=True, **options)),
+            seconds(partial(dc.read_table, path, "group", quiet=True, **options)),
             "pandas.read_csv",
-            elapsed(partial(pd.read_csv, path)),
+            seconds(partial(pd.read_csv, path)),
             target=1,
         )
 

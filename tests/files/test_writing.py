@@ -91,3 +91,12 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
     with atomic_write(path) as file:
         file.write(b"new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "load"),
+    [("csv", pd.read_csv), ("xlsx", pd.read_excel), ("parquet", pd.read_parquet)],
+)
+def test_a_table_with_no_rows_keeps_its_header(suffix, load, scores, tmp_path):
+    dc.write_result(Scores(table=scores.table[:0]), path := tmp_path / f"out.{suffix}")
+    assert load(path).columns.tolist() == ["feature", "score", "selected"]

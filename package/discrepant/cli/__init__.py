@@ -4,8 +4,12 @@ A command is a module here with a click command named ``command``. ``--help`` im
 so they import NumPy, pandas and the rest of the package only when they run.
 """
 
+import atexit
+import gc
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -32,6 +36,18 @@ COMMANDS = (
 )
 
 
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Spare the garbage collector its passes over what imports create, and its last at exit."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 class Commands(click.Group):
     """The commands, in the order in which a study uses them."""
 
@@ -44,7 +60,7 @@ class Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
-        with plain_failures(ctx):
+        with _fewer_collections(), plain_failures(ctx):
             return super().invoke(ctx)
 
 

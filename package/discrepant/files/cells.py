@@ -1,15 +1,18 @@
 """Reading a file into a grid, a block of rows at a time."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..execution import worker_count
 from ..inputs import Floats, InputError, listed, plural
 from .grid import Format, Grid, Positions, stray_cells, wordy_columns
 from .layout import COMMENT, find_layout, is_blank
@@ -21,6 +24,10 @@ from .streams import display_name, open_text
 WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 PARQUET = ".parquet", ".pq"
 PREVIEW_CELLS = 50_000
+LOOK_AHEAD = 2
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 # A block's cells, row after row in one array, and those rows' numbers in the file.
 Block = tuple[pa.Array, Positions]
@@ -84,8 +91,7 @@ def _blocks(
 ) -> Iterator[Block]:
     """Split records into cells, without the blank rows and the comments."""
     comments: list[int] = []
-    for batch in batches:
-        cells, widths = split_cells(batch)
+    for batch, (cells, widths) in _in_background(split_cells, batches):
         rows = np.arange(first_row, first_row + len(widths))
         first_row += len(widths)
         starts = pc.utf8_ltrim_whitespace(cells.take(np.cumsum(widths) - widths))
@@ -118,27 +124,31 @@ def _fitted(record: str, names: list[str], where: str) -> str:
     return content + BETWEEN * (len(names) - filled)
 
 
-def _parsed(
-    blocks: Iterable[Block], kept: Flags, notation: Notation
-) -> Iterator[tuple[Block, tuple[Floats, Positions]]]:
-    """Each block with its numbers, which a second thread parses while the next block is read."""
+def _in_background(work: Callable[[T], U], items: Iterable[T]) -> Iterator[tuple[T, U]]:
+    """Each item with its result, which another thread finds while the next item is made."""
+    if worker_count() == 1:
+        yield from ((item, work(item)) for item in items)
+        return
     with ThreadPoolExecutor(1) as thread:
-        started = (
-            (block, thread.submit(parse_numbers, block[0], notation, np.tile(kept, len(block[1]))))
-            for block in blocks
-        )
-        for current, _ in pairwise(chain(started, [None])):
-            assert current is not None
-            yield current[0], current[1].result()
+        started: deque[tuple[T, Future[U]]] = deque()
+        for item in items:
+            started.append((item, thread.submit(work, item)))
+            if len(started) > LOOK_AHEAD:
+                oldest, outcome = started.popleft()
+                yield oldest, outcome.result()
+        yield from ((item, outcome.result()) for item, outcome in started)
 
 
 def _gather(
     blocks: Iterable[Block], kept: Flags, notation: Notation
 ) -> tuple[Floats, Positions, dict[int, pd.Series], pd.DataFrame]:
+    def parse(block: Block) -> tuple[Floats, Positions]:
+        return parse_numbers(block[0], notation, np.tile(kept, len(block[1])))
+
     # A bytearray grows in place, where joining the blocks would need the memory twice.
     width, content, rows, texts, strays, stray_texts = len(kept), bytearray(), [], [], [], []
     columns = np.flatnonzero(kept | (np.arange(width) == 0))
-    for (cells, block_rows), (values, odd) in _parsed(blocks, kept, notation):
+    for (cells, block_rows), (values, odd) in _in_background(parse, blocks):
         strays.append(odd + len(content) // values.itemsize)
         stray_texts.append(cells.take(odd))
         texts.append(cells.take((np.arange(0, len(cells), width)[:, None] + columns).ravel()))

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ..inputs import InputError, listed
 
 BETWEEN = "\x1f"
-BATCH_CHARACTERS = 2**20
+BATCH_CHARACTERS = 2**21
 LEAST_FIRST_ROWS = 6
 PREVIEW_ROWS = 120
 PREVIEW_CHARACTERS = 2000
@@ -54,14 +54,14 @@ def split_cells(batch: str) -> tuple[pa.Array, NDArray[np.intp]]:
     >>> cells.to_pylist(), widths.tolist()
     (['a', '1.5', ''], [2, 1])
     """
-    content = batch.encode()
-    codes = np.frombuffer(content, np.uint8)
-    ends = np.flatnonzero((codes == ord(BETWEEN)) | (codes == ord("\n")))
+    codes = np.frombuffer(batch.encode(), np.uint8)
+    is_end = codes == ord(BETWEEN)
+    is_end |= codes == ord("\n")
+    ends = np.flatnonzero(is_end)
     widths = np.diff(np.flatnonzero(codes[ends] == ord("\n")), prepend=-1)
     offsets = np.zeros(len(ends) + 1, np.int64)
     np.subtract(ends, np.arange(len(ends)), out=offsets[1:])
-    text = content.translate(None, f"{BETWEEN}\n".encode())
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(codes[~is_end])]
     return pa.Array.from_buffers(pa.large_string(), len(ends), buffers), widths
 
 
