@@ -95,7 +95,11 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
 
 @pytest.mark.parametrize(
     ("suffix", "load"),
-    [("csv", pd.read_csv), ("xlsx", pd.read_excel), ("parquet", pd.read_parquet)],
+    [
+        ("csv", pd.read_csv),
+        ("xlsx", partial(pd.read_excel, engine="openpyxl")),
+        ("parquet", pd.read_parquet),
+    ],
 )
 def test_a_table_with_no_rows_keeps_its_header(suffix, load, scores, tmp_path):
     dc.write_result(Scores(table=scores.table[:0]), path := tmp_path / f"out.{suffix}")
