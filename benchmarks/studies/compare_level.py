@@ -29,6 +29,10 @@ def shuffled(name: str, n: int, m: int, rng: Rng) -> Arguments:
     return split(values[np.ix_(rows, columns)], n)
 
 
+def unbalanced(rng: Rng) -> Arguments:
+    return split(np.exp(with_factor(rng, normal(rng, 408, 20))), 8)
+
+
 def batches(rng: Rng, n: int = 80, p: int = 30) -> Arguments:
     """Two batches unlike in mean, spread and shape. Each holds three quarters of one group."""
     batch = np.arange(n) >= n // 2
@@ -63,12 +67,12 @@ NULLS: dict[str, Callable[[Rng], Arguments]] = {
     "Prostate, shuffled, 50 against 52": partial(shuffled, "prostate", 50, 52),
     "Poisson(1) counts, 40 against 40": lambda rng: split(rng.poisson(1, (80, 30)), 40),
     "Bernoulli(0.02), 20 against 20": lambda rng: split(rng.random((40, 10)) < 0.02, 20),
-    "Skewed and correlated, 8 against 400": lambda rng: split(np.exp(with_factor(rng, normal(rng, 408, 20))), 8),
+    "Skewed and correlated, 8 against 400": unbalanced,
     "Confounded batches, with `strata`": batches,
     "Repeated rows, with `clusters`": subjects,
     "Matched pairs, with `strata`": matched_pairs,
     "Confounded by age, with `covariates`": ages,
-}  # fmt: skip
+}
 
 
 def rates(draw: Callable[[Rng], Arguments]) -> dict[str, float]:

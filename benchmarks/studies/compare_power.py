@@ -129,18 +129,30 @@ OTHERS: dict[str, tuple[int, Draw]] = {
     "Two of 100 features always share their sign": (60, against_normal(100, _xor)),
     "5 of 100 features have two modes": (60, against_normal(100, _two_modes)),
     "15% of rows shifted by 1.5 in 20 of 200 features": (60, against_normal(200, _subgroup)),
-    "Scales times 1.1 and 1/1.1 in turn, p = 200": (50, against_normal(200, lambda y, _: y * 1.1 ** signs(200))),
-    "Skewed left and right in turn, p = 100": (20, against_normal(100, lambda y, rng: gamma2(rng, *y.shape) * signs(100))),
+    "Scales times 1.1 and 1/1.1 in turn, p = 200": (
+        50,
+        against_normal(200, lambda y, _: y * 1.1 ** signs(200)),
+    ),
+    "Skewed left and right in turn, p = 100": (
+        20,
+        against_normal(100, lambda y, rng: gamma2(rng, *y.shape) * signs(100)),
+    ),
     "Multivariate t₁₀ of equal covariance, p = 100": (40, against_normal(100, _radial)),
     "Overdispersed against Poisson counts, p = 100": (30, _counts),
     "20 of 200 rare binary features more common": (60, _rare),
     "Cauchy features shifted by ±0.4, p = 100": (40, _cauchy),
     "A shift along a common factor, p = 200": (40, _along_factor),
     "A shift across a common factor, p = 200": (40, _across_factor),
-    "Speech, all features, standardised": (12, partial(_subsample, "speech", ("PD", "control"), 750)),
-    "Prostate, 1,000 random genes": (20, partial(_subsample, "prostate", ("cancer", "healthy"), 1000)),
+    "Speech, all features, standardised": (
+        12,
+        partial(_subsample, "speech", ("PD", "control"), 750),
+    ),
+    "Prostate, 1,000 random genes": (
+        20,
+        partial(_subsample, "prostate", ("cancer", "healthy"), 1000),
+    ),
     "Tumours (EWS, RMS), 50 random genes": (8, partial(_subsample, "tumours", ("EWS", "RMS"), 50)),
-}  # fmt: skip
+}
 BEYOND_MEANS = list(DESIGNED)[:5]
 
 TESTS: dict[str, Test] = {

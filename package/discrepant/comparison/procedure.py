@@ -93,7 +93,7 @@ def compare(
 
     References
     ----------
-    Yan and Zhang (2023). Kernel two-sample tests in high dimensions: interplay between moment
+    Yan and Zhang (2023). Kernel two-sample tests in high dimension: interplay between moment
     discrepancy and dimension-and-sample orders. Biometrika 110(2).
 
     Examples

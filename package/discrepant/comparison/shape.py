@@ -7,10 +7,9 @@ from ..calibration.matching import matched_blocks
 from ..execution import TileResult
 from ..inputs import Floats
 from .blocks import Pass
-from .cuts import MOST_MEAN_PAIRS, Cutter
+from .cuts import MOST_FLIPS, Cutter
 from .differences import (
     Finding,
-    common_statistic,
     dense_statistic,
     flip_pvalue,
     grams,
@@ -26,6 +25,8 @@ WEIGHTS = [0.4, 0.2, 0.3, 0.1]
 COMMON_SHARE = 0.4
 # Where a matching leaves out more than this share of the rows, three are tried.
 FEW_LEFT_OUT = 0.2
+# The jackknife's tail is not trusted much further than flips could go.
+LEAST_PVALUE = 0.1 / MOST_FLIPS
 
 
 def shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
@@ -56,30 +57,28 @@ def _common_shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> tupl
     Small blocks hardly show a tail, so this uses whole groups, of one size so that their biases
     cancel. The jackknife can be trusted for an average over features, not for a sum of squares.
     """
-    count = min(cutter.n_pairs, MOST_MEAN_PAIRS)
-    size = cutter.n_pairs // count
     n_cuts = 1 if 2 * cutter.n_pairs >= (1 - FEW_LEFT_OUT) * part.n_rows else 3
-    cuts = [
-        matched_blocks(part.design, cutter.n_pairs // size, size, cutter.rng) for _ in range(n_cuts)
-    ]
-    flips = cutter.flips(cuts[0].shape[1])
-    totals = Pass(part, cuts, flips, usable).totals(_common_tile, "Comparing tails")
-    pvalues = [
-        flip_pvalue([common_statistic(own, flips) for own in sums], [0.5, 0.5])
-        for sums in totals["sums"]
-    ]
+    cuts = [matched_blocks(part.design, 1, cutter.n_pairs, cutter.rng) for _ in range(n_cuts)]
+    no_flips = np.empty((0, 0), dtype=np.float32)
+    totals = Pass(part, cuts, no_flips, usable).totals(_common_tile, "Comparing tails")
+    pvalues = 2 * _student_pvalues(totals["sums"]).min(axis=1)
     return float(np.median(pvalues)), totals["scores"]
 
 
 def _common_tile(shared: Pass, columns: slice) -> TileResult:
-    by_cut = []
-    for blocks in shared.blocks(columns):
-        first, second = (pseudo_values(blocks[:, g].reshape(len(blocks), -1)) for g in (0, 1))
-        by_cut.append(
-            np.einsum("...i->...", (second - first).reshape(2, len(blocks), *blocks.shape[2:]))
-        )
-    differences = np.array(by_cut)
+    cuts = (blocks[:, :, 0] for blocks in shared.blocks(columns))
+    differences = np.array([pseudo_values(cut[:, 1]) - pseudo_values(cut[:, 0]) for cut in cuts])
     return {
         "sums": differences.sum(axis=2),
         "scores": unit_length(differences).sum(axis=3).mean(axis=0),
     }
+
+
+def _student_pvalues(differences: Floats) -> Floats:
+    """Paired t-tests along the last axis. Unlike flips, they discount a mean due to one row."""
+    from scipy.special import betainc
+
+    count = differences.shape[-1]
+    explained = np.square(unit_length(differences).sum(axis=-1)) / count
+    pvalues = betainc((count - 1) / 2, 0.5, np.clip(1 - explained, 0.0, 1.0))
+    return np.maximum(pvalues, LEAST_PVALUE)

@@ -69,13 +69,8 @@ def screen_sets(
     members' correlations alone; `compare` on the set's columns does.
 
     Where many features differ, most sets do. The competitive p-value asks whether a set stands
-    out from all the features in ``data``. It allows for correlation within the set, comes from a
-    fitted tail, and errs on the large side.
-
-    References
-    ----------
-    Goeman and Bühlmann (2007). Analyzing gene expression data in terms of gene sets:
-    methodological issues. Bioinformatics 23(8).
+    out from all the features in ``data``. It allows for correlation within the set, and comes
+    from a fitted tail.
 
     Examples
     --------

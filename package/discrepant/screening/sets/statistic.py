@@ -22,8 +22,8 @@ from ...inputs import Floats, Labels
 SCORE_WEIGHTS = np.array([1.0, 0.4, 0.2, 0.1], dtype=np.float32) / np.float32(1.7)
 # Sums in single precision that are this close count as tied.
 TOLERANCE = 1e-5
-# A feature's statistic, about 1 under the null, at which its bounded form is half way up.
-HALF_WAY = 2.0
+# A feature's statistic, about 1 under the null, beyond which more counts for little.
+SATURATION = 50.0
 NEGLIGIBLE = 1e-6
 
 
@@ -94,14 +94,16 @@ def _reached(sums: Singles) -> NDArray[np.intp]:
 def _leads(matrix: Any, features: Singles, observed: int) -> tuple[Singles, Floats]:
     """Each set's z-score among random sets of its size, and their skewness in one column.
 
-    The features' statistics are bounded first, so that no single one carries a set.
+    The features' statistics are bounded, so that no single one carries a set, and their root makes
+    large ones scatter like small ones. The columns before ``observed`` are measured in its spread.
     """
     is_varying = features.max(axis=1) > NEGLIGIBLE
     total = max(int(is_varying.sum()), 1)
-    features = features / (features + np.float32(HALF_WAY))
+    features = np.sqrt(features / (features + np.float32(SATURATION)))
     features -= features.sum(axis=0) / np.float32(total)
     features[~is_varying] = 0.0
     spread = np.sqrt(np.einsum("fl,fl->l", features, features) / total)
+    spread[:observed] = spread[observed]
     features /= np.where(spread > 10 * TOLERANCE, spread, np.inf)
     sizes = matrix @ is_varying.astype(np.float64)
     variances = sizes * (total - sizes) / max(total - 1, 1)

@@ -1,0 +1,136 @@
+"""The pieces of `compare`, each against a direct computation."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from discrepant.calibration.combination import combined_evidence
+from discrepant.calibration.contrasts import contrasts
+from discrepant.calibration.matching import count_pairs, matched_blocks, sign_flips
+from discrepant.comparison import dependence
+from discrepant.comparison.cuts import Cutter
+from discrepant.comparison.lmoments import l_ratios, pseudo_values
+from discrepant.comparison.part import Part
+from discrepant.comparison.scores import moment_scores, shared_values, standardised
+from discrepant.comparison.spikes import without_spikes
+from discrepant.inputs import pool
+
+seeds = st.integers(0, 2**31)
+
+
+def nested_design(rng):
+    """Thirty clusters of one to three rows, in four strata that hold the groups unevenly."""
+    cluster = np.repeat(np.arange(30), rng.integers(1, 4, 30))
+    groups = np.r_[0, 0, 1, 1, rng.integers(2, size=26)][cluster]
+    strata = np.r_[0, 0, 0, 0, rng.integers(4, size=26)][cluster]
+    return pool([np.zeros(len(cluster))], groups, strata=strata, clusters=cluster).design
+
+
+def test_contrasts_give_the_sum_of_squares_between_groups():
+    rng = np.random.default_rng(0)
+    values, groups = rng.normal(size=25), np.repeat([0, 1, 2, 3], [3, 10, 5, 7])
+    design = pool([values], groups).design
+    between = sum(
+        (groups == g).sum() * (values[groups == g].mean() - values.mean()) ** 2 for g in range(4)
+    )
+    assert np.square(contrasts(design, design.labels[None]) @ values).sum() == pytest.approx(
+        between, rel=1e-5
+    )
+
+
+@given(seeds)
+def test_contrasts_ignore_strata(seed):
+    design = nested_design(np.random.default_rng(seed))
+    for weights in contrasts(design, design.labels[None])[0]:
+        assert np.abs(np.bincount(design.strata, weights)).max() < 1e-5
+
+
+@given(seeds)
+def test_matched_rows_share_a_stratum_and_no_cluster_comes_twice(seed):
+    rng = np.random.default_rng(seed)
+    design = nested_design(rng)
+    rows = matched_blocks(design, count_pairs(design) // 2, 2, rng)
+    assert (design.labels[rows] == np.arange(2)[:, None, None]).all()
+    assert (design.strata[rows[0]] == design.strata[rows[1]]).all()
+    assert len(np.unique(design.clusters[rows])) == rows.size
+
+
+@given(seeds)
+def test_mean_differences_see_the_groups_and_not_the_strata(seed):
+    rng = np.random.default_rng(seed)
+    design = nested_design(rng)
+    differences = Cutter(design, 0.025, rng).mean_differences()
+    assert differences @ (3.0 * design.labels + 10.0 * design.strata) == pytest.approx(3)
+
+
+def test_few_sign_patterns_are_all_listed_once():
+    flips = sign_flips(8, 999, np.random.default_rng(0))
+    assert (flips[0] == 1).all()
+    assert len(np.unique(np.vstack([flips, -flips]), axis=0)) == 2 * len(flips) == 2**8
+
+
+@given(seeds)
+def test_combined_evidence_treats_every_labeling_alike(seed):
+    rng = np.random.default_rng(seed)
+    statistics, order = rng.poisson(3, (50, 3)).astype(float), rng.permutation(50)
+    weights = np.array([0.6, 0.3, 0.1])
+    assert combined_evidence(statistics[order], weights) == pytest.approx(
+        combined_evidence(statistics, weights)[order]
+    )
+
+
+def test_l_ratios_match_scipy():
+    values = np.random.default_rng(0).exponential(size=(4, 9))
+    assert l_ratios(values) == pytest.approx(stats.lmoment(values, order=[3, 4], axis=1))
+
+
+def test_pseudo_values_match_leaving_each_value_out():
+    values = np.random.default_rng(0).poisson(3, (3, 12)).astype(float)
+    left_out = np.stack([l_ratios(np.delete(values, i, axis=1)) for i in range(12)], axis=2)
+    expected = l_ratios(values)[..., None] - 11 * (left_out - left_out.mean(axis=2, keepdims=True))
+    assert pseudo_values(values) == pytest.approx(expected)
+
+
+def test_products_of_correlation_differences_match_the_matrices():
+    rng = np.random.default_rng(0)
+    data = rng.poisson(2, (30, 4))
+    study = pool([data], np.arange(30) % 2)
+    cut = matched_blocks(study.design, 3, 5, rng)
+    tile = dependence._gram_tile((Part(study, study.design), cut), slice(None))
+    ranks = (stats.rankdata(data[cut], axis=2) - 3) / np.sqrt(10)
+    matrices = np.einsum("gpif,gpih->gpfh", ranks, ranks) * (1 - np.eye(4))
+    differences = (matrices[1] - matrices[0]).reshape(3, -1)
+    products = dependence._pair_products(tile["gram"], cut.shape) - tile["own"]
+    assert products == pytest.approx(differences @ differences.T, abs=1e-4)
+
+
+def test_scores_that_add_nothing_are_zero():
+    rng = np.random.default_rng(0)
+    values = np.array([np.full(40, 0.1), rng.random(40) < 0.3, rng.normal(size=40)])
+    design = pool([values.T], np.arange(40) % 2).design
+    variances = moment_scores(standardised(values, design), design).var(axis=2)
+    assert variances.T.round(3).tolist() == [[0, 0, 0, 0], [1, 0, 0, 0], [1, 1, 1, 1]]
+
+
+def test_shared_values_are_counted_by_row():
+    values = np.random.default_rng(0).integers(12, size=(5, 9)).astype(float)
+    expected = np.zeros(values.shape, dtype=bool)
+    for i, j in combinations(range(9), 2):
+        expected[:, [i, j]] |= values[:, [i]] == values[:, [j]]
+    assert shared_values(values).tolist() == expected.sum(axis=0).tolist()
+
+
+def test_only_a_strong_factor_is_removed():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(80, 200))
+    gram = noise @ noise.T
+    assert without_spikes(gram, 200) is gram
+    data = noise + rng.normal(size=(80, 1))
+    spectrum = np.linalg.eigvalsh(data @ data.T)
+    assert np.linalg.eigvalsh(without_spikes(data @ data.T, 200))[1:] == pytest.approx(
+        spectrum[:-1]
+    )

@@ -1,0 +1,94 @@
+"""The level and the power of `compare`. The studies in benchmarks/ run many more."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import discrepant as dc
+from benchmarks.studies import compare_level, compare_power
+from benchmarks.studies.compare_scenarios import BASES, TRUE_KINDS, one_difference, stacked
+from tests.rates import assert_rate_at_least, assert_rate_at_most, assert_rate_near
+
+NULLS = [
+    pytest.param(draw, id=name, marks=[pytest.mark.r] if "Prostate" in name else [])
+    for name, draw in compare_level.NULLS.items()
+]
+DESIGNS = {
+    "strata": compare_level.batches,
+    "clusters": compare_level.subjects,
+    "covariates": compare_level.ages,
+}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with dc.options(workers=1):
+        yield
+
+
+def rejections(draw, runs, n_resamples=39, **changes):
+    rng = np.random.default_rng(0)
+    options = {"kinds": False, "n_resamples": n_resamples, "rng": rng} | changes
+    return [dc.compare(**draw(rng) | options).pvalue <= 0.05 for _ in range(runs)]
+
+
+@pytest.mark.parametrize("draw", NULLS)
+def test_the_overall_level_holds(draw):
+    assert_rate_at_most(rejections(draw, 120), 0.05)
+
+
+def test_the_level_is_used_in_full():
+    def draw(rng):
+        return {"data": rng.exponential(size=(24, 3)), "groups": np.repeat([0, 1, 2], [4, 8, 12])}
+
+    assert_rate_near(rejections(draw, 400), 0.05)
+
+
+@pytest.mark.parametrize("argument", DESIGNS)
+def test_ignoring_the_design_would_mislead(argument):
+    assert np.mean(rejections(DESIGNS[argument], 20, **{argument: None})) > 0.5
+
+
+@pytest.mark.parametrize("draw", [*DESIGNS.values(), compare_level.matched_pairs])
+def test_the_kinds_respect_the_design(draw):
+    rng = np.random.default_rng(0)
+    pvalues = []
+    for _ in range(30):
+        arguments = draw(rng)
+        is_second = arguments["groups"][:, None]
+        arguments["data"] = arguments["data"] + 0.8 * is_second
+        pvalues.append(dc.compare(**arguments, n_resamples=39, rng=rng).components["pvalue"])
+    named = pd.DataFrame(pvalues) <= 0.025
+    assert_rate_at_least(named.pop("location"), 0.9)
+    assert_rate_at_most(named, 0.025)
+
+
+@pytest.mark.parametrize(
+    ("name", "n", "power"),
+    [
+        ("AR(0.7) against independence, p = 800", 20, 0.98),
+        ("Poisson(1) against N(1, 1), p = 50", 15, 0.98),
+        ("Every scale times 1.03, p = 500", 35, 0.77),
+        ("Standardised t₅ against normal, p = 100", 30, 0.95),
+        ("3 of 1,000 means shifted by 0.9", 60, 0.89),
+        ("All 200 means shifted by ±0.1", 56, 0.73),
+    ],
+)
+def test_power(name, n, power):
+    rng = np.random.default_rng(0)
+    draw, test = compare_power.DESIGNED[name][1], compare_power.TESTS["compare"]
+    assert_rate_at_least([test(*draw(rng, n), rng) <= 0.05 for _ in range(40)], power)
+
+
+@pytest.mark.parametrize("change", TRUE_KINDS)
+def test_the_true_kind_is_named_and_no_other(change):
+    rng = np.random.default_rng(0)
+    samples = (one_difference(rng, base, change, 60, 100) for base in 12 * BASES)
+    found = [dc.compare(*stacked(*pair), n_resamples=199, rng=rng).components for pair in samples]
+    named = pd.DataFrame([components["differs"] for components in found])
+    assert_rate_at_least(named.pop(TRUE_KINDS[change]), 0.95)
+    assert_rate_at_most(named.any(axis=1), 0.05)
+    if truth := {"shift": 0.5, "scale": 1.3}.get(change):
+        rows = pd.DataFrame([components.loc[TRUE_KINDS[change]] for components in found])
+        assert rows["effect"].mean() == pytest.approx(truth, rel=0.05)
+        assert_rate_at_least((rows["low"] <= truth) & (truth <= rows["high"]), 0.95)

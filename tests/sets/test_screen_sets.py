@@ -1,0 +1,179 @@
+import json
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse, stats
+
+import discrepant as dc
+from benchmarks.studies import compare_level, compare_sets
+from discrepant.screening.sets import pvalues
+from tests.rates import assert_rate_at_least, assert_rate_at_most, assert_rate_near
+
+GROUPS = np.repeat(["a", "b"], 30)
+SETS = {f"s{i}": range(10 * i, 10 * i + 10) for i in range(20)}
+
+
+@pytest.fixture
+def data():
+    """Set s0 differs in its means and s1 in its spreads."""
+    values = np.random.default_rng(1).normal(size=(60, 200))
+    values[30:, :10] += 1
+    values[30:, 10:20] *= 2.5
+    return values
+
+
+def table(*arguments, **options):
+    return dc.screen_sets(*arguments, **{"n_resamples": 499, "rng": 0} | options).table
+
+
+def test_sets_that_differ_are_found(data):
+    data[30:, 3] += 2
+    result = dc.screen_sets(data, GROUPS, SETS, fdr=0.01, rng=0)
+    assert result.selected == result.enriched == ["s0", "s1"]
+    assert result.table.loc["s0", "features"].startswith("3, ")
+    assert result.table["qvalue"].to_numpy() == pytest.approx(
+        stats.false_discovery_control(result.table["pvalue"])
+    )
+    assert "false discovery rate of 0.01: 2 (999 to 9,999 permutations)" in str(result)
+    assert pickle.loads(pickle.dumps(result)).selected == result.selected
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["table"][0]["set"] == "s0"
+
+
+def test_one_binary_feature_gives_fishers_exact_test():
+    values = [1, 1, 1, 1, 1, 0, 1, 0, 0, 0, 0, 0]
+    result = dc.screen_sets(values, np.repeat([0, 1], 6), {"only": [0]})
+    assert result.calibration == "exact, all 924 labelings"
+    assert result.table.loc["only", "pvalue"] == pytest.approx(
+        stats.fisher_exact([[5, 1], [1, 5]]).pvalue
+    )
+
+
+def test_a_lone_set_among_many_gets_the_permutations_it_needs():
+    values = np.random.default_rng(0).normal(size=(60, 1500))
+    values[30:, 0] += 3
+    sets = {i: [i] for i in range(1500)}
+    assert dc.screen_sets(values, GROUPS, sets, fdr=0.02, rng=0).selected == [0]
+    fixed = dc.screen_sets(values, GROUPS, sets, n_resamples=99, rng=0)
+    assert fixed.table["pvalue"].min() == 0.01
+    assert "n_resamples" in fixed.notes[0]
+
+
+def test_members_that_are_not_found_are_reported(clean, tmp_path):
+    path = tmp_path / "sets.gmt"
+    path.write_text(
+        "immune\t\tIL6\tgröße\tIL6\tTNF\nlone\t\tx5\nabsent\t\tA\tB\n", encoding="utf-8"
+    )
+    result = dc.screen_sets(clean, "group", path, min_size=2, rng=0)
+    assert result.table[["size", "missing"]].to_dict("index") == {
+        "immune": {"size": 2, "missing": 1}
+    }
+    assert result.not_found == {"immune": ["TNF"], "absent": ["A", "B"]}
+    assert result.skipped == ["lone", "absent"]
+    assert "'TNF'" in result.notes[0]
+    assert "'lone'" in result.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("sets", "message"),
+    [
+        ({"a": ["ENSG1"]}, r"'ENSG1'.*'IL6'"),
+        ({}, "no sets"),
+        ([["IL6"]], "must map"),
+        ({"a": [["IL6"]]}, "'a' must be a flat list"),
+    ],
+)
+def test_unusable_sets_are_refused(clean, sets, message):
+    with pytest.raises(dc.InputError, match=message):
+        dc.screen_sets(clean, "group", sets)
+
+
+def test_gaps_are_refused_or_omitted(data):
+    data[4, 7] = np.nan
+    with pytest.raises(dc.InputError, match="nan_policy"):
+        table(data, GROUPS, SETS)
+    expected = table(np.delete(data, 4, axis=0), np.delete(GROUPS, 4), SETS)
+    pd.testing.assert_frame_equal(table(data, GROUPS, SETS, nan_policy="omit"), expected)
+
+
+def test_a_constant_set_has_a_pvalue_of_one_and_no_effect_on_others(data):
+    found = table(np.c_[data, np.full(60, 0.1)], GROUPS, SETS | {"flat": [200]})
+    assert found.loc["flat", ["statistic", "pvalue", "competitive_pvalue"]].tolist() == [0, 1, 1]
+    columns = ["statistic", "pvalue", "competitive_zscore"]
+    expected = table(data, GROUPS, SETS)[columns]
+    pd.testing.assert_frame_equal(found.drop("flat")[columns], expected, atol=1e-4)
+
+
+def test_units_and_sparse_storage_do_not_matter(data):
+    data[data < 0.5] = 0
+    expected = table(data, GROUPS, SETS)
+    for changed in data * np.logspace(-20, 10, 200), sparse.csr_array(data):
+        pd.testing.assert_frame_equal(table(changed, GROUPS, SETS), expected, atol=1e-4)
+
+
+def test_executors_and_checkpoints_give_the_same_table(data, tmp_path, monkeypatch):
+    expected = table(data, GROUPS, SETS, n_resamples=None)
+    with ThreadPoolExecutor(2) as executor:
+        pd.testing.assert_frame_equal(
+            table(data, GROUPS, SETS, n_resamples=None, executor=executor), expected
+        )
+    options = {"n_resamples": None, "checkpoint": tmp_path / "run"}
+    with monkeypatch.context() as patch:
+        patch.setattr(pvalues, "count_tile", lambda job, draws: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            table(data, GROUPS, SETS, **options)
+    monkeypatch.setattr(pvalues, "survey_tile", lambda job, draws: 1 / 0)
+    pd.testing.assert_frame_equal(table(data, GROUPS, SETS, rng=None, **options), expected)
+    with pytest.raises(dc.InputError, match="sets="):
+        table(data, GROUPS, SETS | {"s0": [1, 2]}, **options)
+
+
+def test_selected_sets_are_followed_up_in_pairs():
+    values, groups = np.random.default_rng(0).normal(size=(60, 200)), np.repeat(list("abc"), 20)
+    assert dc.screen_sets(values, groups, SETS, fdr=0.001, rng=0).pairwise.empty
+    values[40:, :10] += 1.5
+    pairwise = dc.screen_sets(values, groups, SETS, rng=0).pairwise.query("set == 's0'")
+    assert (pairwise["group_a"] + pairwise["group_b"]).tolist() == ["ab", "ac", "bc"]
+    assert (pairwise["adjusted_pvalue"] < 0.01).tolist() == [False, True, True]
+
+
+def test_adaptive_pvalues_are_uniform_with_ties_in_unequal_groups():
+    counts = np.random.default_rng(0).poisson(1, (108, 4000))
+    sets = {i: [2 * i, 2 * i + 1] for i in range(2000)}
+    found = table(counts, np.arange(108) < 8, sets, n_resamples=None)["pvalue"]
+    assert_rate_near(found <= 0.05, 0.05)
+    assert_rate_at_most(found <= 0.005, 0.005)
+
+
+@pytest.mark.parametrize(
+    "draw", [compare_level.batches, compare_level.subjects, compare_level.ages]
+)
+def test_the_level_holds_in_a_design(draw):
+    rng = np.random.default_rng(0)
+    found = [
+        table(**draw(rng), sets={0: range(8)}, n_resamples=99, rng=rng)["pvalue"]
+        for _ in range(120)
+    ]
+    assert_rate_at_most(np.array(found) <= 0.05, 0.05)
+
+
+@pytest.mark.parametrize("shift", [0.0, 0.5])
+def test_correlated_sets_do_not_stand_out_when_all_differ_alike(shift):
+    rng = np.random.default_rng(0)
+    found = pd.concat(
+        table(*compare_sets.modules(rng, shift), compare_sets.SETS, rng=rng) for _ in range(25)
+    )
+    correlated = found[compare_sets.CORRELATED[found.index]]
+    assert_rate_at_most(correlated["competitive_pvalue"] <= 0.05, 0.05)
+    if shift:
+        assert_rate_at_least(correlated["pvalue"] <= 0.05, 0.85)
+
+
+@pytest.mark.r
+def test_random_sets_of_real_genes_differ_but_do_not_stand_out():
+    found = compare_sets.random_prostate_sets()
+    assert (found["pvalue"] <= 0.05).mean() > 0.3
+    assert_rate_at_most(found["competitive_pvalue"] <= 0.05, 0.05)
+    assert not found["enriched"].any()
