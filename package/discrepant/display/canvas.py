@@ -1,0 +1,28 @@
+"""Where a plot goes: the caller's axes, the caller's figure, or a new pyplot figure."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+
+from ..inputs import InputError
+
+Size = tuple[float, float]
+
+PANEL: Size = 5.2, 3.9
+
+
+def panels(count: int, ax: Any, figure: Any, size: Size = PANEL) -> list[Axes]:
+    """The axes for so many panels, side by side unless the figure is tall."""
+    if ax is not None:
+        if not isinstance(ax, Axes) or figure is not None:
+            raise InputError("Give one matplotlib Axes as `ax=`, or a Figure as `figure=`.")
+        return [ax]
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=(count * size[0], size[1]), layout="constrained")
+    elif not isinstance(figure, FigureBase):
+        raise InputError("`figure=` must be a matplotlib Figure or SubFigure.")
+    is_wide = figure.bbox.width > 1.3 * figure.bbox.height
+    return list(figure.subplots(*((1, count) if is_wide else (count, 1)), squeeze=False).flat)

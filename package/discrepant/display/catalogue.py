@@ -1,0 +1,152 @@
+"""Which panels each result has, and `plot`, which draws them."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+
+from ..inputs import InputError, check_choice, listed
+from . import agreement, cells, features, kernels, kinds, nulls, power, rankings
+from .canvas import PANEL, Size, panels
+
+Panel = Callable[..., None]
+
+
+class Plots(NamedTuple):
+    """A result's panels by name, of which the first ``shown`` are drawn by default."""
+
+    panels: dict[str, Panel]
+    shown: int = 1
+    size: Size = PANEL
+
+
+def _test_cells(ax: Axes, result: Any) -> None:
+    cells.cells(ax, result.best, "Where the groups differ most")
+
+
+def _overview(ax: Axes, report: Any) -> None:
+    if report.comparison is None and report.screen is None:
+        raise InputError("This report has nothing to plot. Its summary says why.")
+    plot(report.comparison or report.screen, ax=ax)
+
+
+# By the name of the class, since a plot should not have to import every analysis.
+PLOTS = {
+    "TestResult": Plots({"null": nulls.null, "groups": rankings.group_pairs}),
+    "MacResult": Plots({"null": nulls.null, "cells": _test_cells}, shown=2),
+    "Comparison": Plots(
+        {
+            "kinds": kinds.kinds,
+            "null": nulls.null,
+            "features": kinds.contributions,
+            "groups": rankings.group_pairs,
+        }
+    ),
+    "MarginalScreen": Plots(
+        {"ranking": rankings.features, "qq": rankings.qq, "feature": features.feature}, shown=2
+    ),
+    "PairScreen": Plots({"cells": features.pair, "ranking": rankings.pairs}, size=(5.8, 3.9)),
+    "SetScreen": Plots({"ranking": rankings.features, "qq": rankings.qq}, shown=2),
+    "PowerPrediction": Plots({"power": power.one_size}),
+    "SimulatedPower": Plots({"power": power.one_size}),
+    "PowerCurve": Plots({"power": power.predicted_curve}),
+    "PilotSampleSize": Plots({"power": power.pilot_curve}),
+    "ScreenSampleSize": Plots({"power": power.screen_curve}),
+    "KernelRanking": Plots({"power": power.by_kernel}, size=(5.8, 4.4)),
+    "CrossCheck": Plots({"agreement": agreement.agreement}),
+    "Report": Plots({"overview": _overview}),
+    "Derivation": Plots({"sensitivity": kernels.sensitivity}),
+    "Verification": Plots({"sensitivity": kernels.sensitivity}),
+    "Kernel": Plots({"sensitivity": kernels.sensitivity}),
+}
+GAUGE: Size = 5.2, 1.9
+
+
+def plot(
+    result: Any, which: str | None = None, *, ax: Any = None, figure: Any = None, **options: Any
+) -> Any:
+    """Draw a result, a kernel or its derivation. ``result.plot(...)`` calls this.
+
+    Parameters
+    ----------
+    result
+        What any test, screen or power calculation returned.
+    which
+        One panel by name. The default is the first below, or the first two where marked (2).
+
+        - Kernel tests: "null", "groups". `mac_test` (2): "null", "cells".
+        - `compare`: "kinds", "null", "features", "groups".
+        - `screen_marginal` (2): "ranking", "qq", "feature". `screen_sets` (2): "ranking", "qq".
+        - `screen_pairwise`: "cells", "ranking".
+        - Power and sample size: "power". Kernels and derivations: "sensitivity".
+    ax
+        Axes for one panel.
+    figure
+        An empty Figure or SubFigure for all the panels, best made with ``layout="constrained"``.
+        With neither this nor ``ax``, pyplot makes a figure.
+    **options
+        These choose the panel that takes them, if ``which`` does not.
+
+        - ``top``: how many rows a ranking has.
+        - ``feature`` or ``pair``, with the screen's ``data``, ``groups`` and ``covariates``.
+        - ``kind``: the kind of difference whose leading features are drawn.
+        - ``curve``: a `power_curve` on which to mark a predicted or simulated power.
+        - ``label``: a power curve's name in the legend.
+        - ``mean_squared_distance``: see `plot_sensitivity`.
+
+    Returns
+    -------
+    The Axes of one panel, or the Figure of several.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from discrepant import energy_test
+    >>> ax = Figure().subplots()
+    >>> plot(energy_test([1, 2, 3, 5], [4, 6, 7, 8]), ax=ax) is ax
+    True
+    """
+    plots = plots_of(type(result))
+    chosen = _chosen(plots, which, set(options))[: None if ax is None else 1]
+    is_gauge = chosen == [power.one_size] and options.get("curve") is None
+    axes = panels(len(chosen), ax, figure, GAUGE if is_gauge else plots.size)
+    try:
+        for panel, own in zip(chosen, axes, strict=True):
+            panel(own, result, **{k: v for k, v in options.items() if k in _options(panel)})
+    except Exception:
+        if ax is None and figure is None:
+            from matplotlib import pyplot
+
+            pyplot.close(axes[0].figure)  # type: ignore[arg-type]
+        raise
+    return axes[0] if len(axes) == 1 else axes[0].figure
+
+
+def plots_of(kind: type) -> Plots:
+    """The panels of a class of results, or of its nearest ancestor that has any."""
+    for ancestor in kind.__mro__:
+        if ancestor.__name__ in PLOTS:
+            return PLOTS[ancestor.__name__]
+    raise InputError(f"There is no plot for a {kind.__name__}. Give a result of discrepant.")
+
+
+def _chosen(plots: Plots, which: str | None, options: set[str]) -> list[Panel]:
+    every = list(plots.panels.values())
+    if which is None:
+        candidates = [every[: plots.shown], *([panel] for panel in every)]
+    else:
+        check_choice("which", which, plots.panels)
+        candidates = [[plots.panels[which]]]
+    for chosen in candidates:
+        if options <= set().union(*map(_options, chosen)):
+            return chosen
+    known = sorted({name for chosen in candidates for panel in chosen for name in _options(panel)})
+    raise InputError(
+        f"This plot cannot take {listed(sorted(options))}. "
+        + (f"Its options are {listed(known, 10)}." if known else "It has no options.")
+    )
+
+
+def _options(panel: Panel) -> list[str]:
+    return list(inspect.signature(panel).parameters)[2:]

@@ -1,0 +1,72 @@
+"""The kinds of difference, and the features behind each."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..inputs import InputError, check_count
+from .phrases import KINDS, effect, probability
+from .rankings import MOST_SHOWN, SHOWN
+from .style import (
+    BACKED,
+    BLUE,
+    GREY,
+    GUIDE,
+    INK,
+    PALE,
+    RED,
+    describe,
+    evidence,
+    key_below,
+    name_rows,
+    short,
+)
+
+
+def kinds(ax: Axes, result: Any) -> None:
+    """The evidence for each kind of difference, with its effect size."""
+    components = _components(result)
+    heights = np.nan_to_num(evidence(components["pvalue"]))
+    entries: dict[str, Any] = {}
+    for row, kind in enumerate(components.itertuples()):
+        words = "Undetermined"
+        if kind.verdict != words.lower():
+            fill = {"color": BLUE} if kind.differs else {"color": PALE, "edgecolor": GREY}
+            (entries[kind.verdict.capitalize()],) = ax.barh(row + 0.15, heights[row], 0.32, **fill)
+            words = f"p = {probability(kind.pvalue)}" + (f"; {effect(kind)}" * bool(kind.differs))
+        ax.annotate(
+            words,
+            (0, row - 0.2),
+            (4, 0),
+            textcoords="offset points",
+            verticalalignment="center",
+            fontsize="small",
+            color=INK,
+            bbox=BACKED,
+        )
+    level = result.alpha / 2
+    entries[f"p = {level:g}"] = ax.axvline(-np.log10(level), **GUIDE)
+    ax.set_xlim(0, 1.05 * max(heights.max(), -2 * np.log10(level)))
+    name_rows(ax, [kind.capitalize() for kind in components.index])
+    describe(ax, f"Kinds of difference (overall p = {probability(result.pvalue)})", "−log₁₀ p")
+    key_below(ax, entries)
+
+
+def contributions(ax: Axes, result: Any, kind: str | None = None, top: int = SHOWN) -> None:
+    """The features that contribute most to one kind, by default the clearest."""
+    components = _components(result)
+    kind = components["pvalue"].fillna(2).idxmin() if kind is None else kind
+    scores = result.top_features(kind, check_count("top", top, most=MOST_SHOWN))
+    ax.barh(range(len(scores)), scores, 0.65, color=np.where(scores > 0, RED, BLUE).tolist())
+    ax.axvline(0, color=INK, linewidth=0.8)
+    name_rows(ax, [short(name) for name in scores.index])
+    leaning = f", positive if larger in {short(components.at[kind, 'group_b'], 16)}"
+    measure = "Score" + leaning * (kind in ("location", "scale"))
+    describe(ax, f"Leading features: {KINDS[kind]}", measure)
+
+
+def _components(result: Any) -> Any:
+    if result.components is None:
+        raise InputError("This result has no kinds. Compare again without `kinds=False`.")
+    return result.components

@@ -1,0 +1,65 @@
+"""A test's null distribution, with the observed statistic."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..inputs import Floats
+from .phrases import probability
+from .style import GREY, PALE, RED, describe, key_below
+
+MOST_BINS = 40
+# A statistic more than so many widths beyond the null is pointed to, so that the null stays legible.
+MOST_WIDTHS = 4
+
+
+def null(ax: Axes, result: Any) -> None:
+    """The permuted statistics, or the curve that stood in for them."""
+    if result.null_values is None:
+        name, observed = f"{result.statistic_name}, as a z-score", result.zscore
+        entries, span = _curve(ax, getattr(result, "null_skewness", None))
+    else:
+        name, observed = getattr(result, "statistic_name", "Combined evidence"), result.statistic
+        entries, span = _histogram(ax, result.null_values)
+    entries |= _mark(ax, observed, *span)
+    title = f"{getattr(result, 'test', 'Overall test')}: p = {probability(result.pvalue)}"
+    describe(ax, title, name, "Density" if result.null_values is None else "Labelings")
+    key_below(ax, entries, columns=2)
+
+
+def _histogram(ax: Axes, values: Floats) -> tuple[dict[str, Any], tuple[float, float]]:
+    low, high = float(values.min()), float(values.max())
+    if high - low <= 1e-9 * max(abs(low), abs(high)):
+        low, high = low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2
+    bins = int(np.clip(np.sqrt(len(values)), 9, MOST_BINS))
+    counts, edges = np.histogram(values, bins, (low, high))
+    bars = ax.stairs(counts, edges, fill=True, facecolor=PALE, edgecolor=GREY, linewidth=0.8)
+    ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    return {"Labels permuted": bars}, (low, high)
+
+
+def _curve(ax: Axes, skewness: float | None) -> tuple[dict[str, Any], tuple[float, float]]:
+    from ..calibration import pearson3_tail
+
+    skew = skewness or 0.0
+    edges = np.linspace(-4 + min(skew, 0), 4 + max(skew, 0), 400)
+    density = -np.diff(pearson3_tail(edges, skew)) / np.diff(edges)
+    middles = (edges[1:] + edges[:-1]) / 2
+    area = ax.fill_between(middles, density, facecolor=PALE, edgecolor=GREY, linewidth=0.8)
+    ax.set_ylim(bottom=0)
+    name = (
+        "Normal, for scale" if skewness is None else "Pearson III null" if skew else "Normal null"
+    )
+    return {name: area}, (edges[0], edges[-1])
+
+
+def _mark(ax: Axes, observed: float, low: float, high: float) -> dict[str, Any]:
+    name = f"Observed: {observed:.4g}"
+    if observed <= high + MOST_WIDTHS * (high - low):
+        return {name: ax.axvline(observed, color=RED, linewidth=2)}
+    ax.set_xlim(right=high + (high - low) / 2)
+    arrow = {"arrowstyle": "-|>", "color": RED, "linewidth": 2}
+    ax.annotate("", (1, 0.12), (0.8, 0.12), xycoords="axes fraction", arrowprops=arrow)
+    (handle,) = ax.plot([], [], color=RED, marker=">", linewidth=2)
+    return {f"{name}, off the scale": handle}

@@ -1,0 +1,102 @@
+"""Screens of features, pairs and sets: the best of them, and all their p-values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from scipy.special import betaincinv
+
+from ..inputs import InputError, check_count, plural
+from .style import BLUE, GREY, GUIDE, PALE, RED, describe, evidence, key_below, name_rows, short
+
+SHOWN, MOST_SHOWN = 15, 200
+# The QQ plot has each of the smallest p-values, then as many more at ranks that spread out.
+QQ_POINTS = 400
+MARKS: dict[str, dict[str, Any]] = {
+    "Enriched": {"color": RED, "marker": "D"},
+    "Selected": {"color": BLUE, "marker": "o"},
+    "Not selected": {"color": GREY, "marker": "o", "markerfacecolor": "white"},
+}
+
+
+def features(ax: Axes, result: Any, top: int = SHOWN) -> None:
+    """The best features, or the best sets."""
+    best = result.table.head(check_count("top", top, most=MOST_SHOWN))
+    tested = getattr(result, "n_tested", len(result.table))
+    title = _tally(result.table, tested, result.table.index.name)
+    lollipops(ax, best, [short(name) for name in best.index], title)
+
+
+def pairs(ax: Axes, result: Any, top: int = SHOWN) -> None:
+    """The best pairs of features."""
+    best = result.table.head(check_count("top", top, most=MOST_SHOWN))
+    names = [
+        f"{short(row.feature_a, 18)} + {short(row.feature_b, 18)}" for row in best.itertuples()
+    ]
+    lollipops(ax, best, names, _tally(result.table, result.n_tested, "pair"))
+
+
+def group_pairs(ax: Axes, result: Any, top: int = SHOWN) -> None:
+    """Each pair of groups, with its Holm-adjusted p-value."""
+    if result.pairwise is None:
+        raise InputError("With two groups there are no pairs of groups to plot.")
+    best = result.pairwise.nsmallest(check_count("top", top, most=MOST_SHOWN), "adjusted_pvalue")
+    alpha = getattr(result, "alpha", 0.05)
+    heights = evidence(best["adjusted_pvalue"])
+    ax.hlines(range(len(best)), 0, heights, color=PALE)
+    ax.plot(heights, range(len(best)), linestyle="none", **MARKS["Selected"], clip_on=False)
+    level = ax.axvline(-np.log10(alpha), **GUIDE)
+    ax.set_xlim(left=0)
+    name_rows(ax, [f"{short(r.group_a, 16)} v. {short(r.group_b, 16)}" for r in best.itertuples()])
+    title = f"{len(best)} of {plural(len(result.pairwise), 'pair')} of groups"
+    describe(ax, title, "−log₁₀ p, Holm-adjusted")
+    key_below(ax, {f"p = {alpha:g}": level})
+
+
+def lollipops(ax: Axes, best: pd.DataFrame, names: Sequence[str], title: str) -> None:
+    """A row for each line of a screen's table, as long as its evidence."""
+    heights, rows = evidence(best["pvalue"]), np.arange(len(best))
+    ax.hlines(rows, 0, heights, color=PALE)
+    entries = _marked(ax, heights, rows, best, markersize=5.5, clip_on=False)
+    ax.set_xlim(0, 1.05 * heights.max(initial=2))
+    name_rows(ax, names)
+    describe(ax, title, "−log₁₀ p")
+    key_below(ax, entries)
+
+
+def qq(ax: Axes, result: Any) -> None:
+    """The sorted p-values against those expected if nothing differed."""
+    count = getattr(result, "n_tested", len(result.table))
+    describe(ax, f"All {plural(count, 'p-value')}", "Expected −log₁₀ p", "Observed −log₁₀ p")
+    if count == 0:
+        return
+    spread = np.geomspace(min(QQ_POINTS, count), count, QQ_POINTS).round().astype(int)
+    ranks = np.union1d(np.arange(1, min(QQ_POINTS, count) + 1), spread)
+    # Features that could not be tested have p = 1, and so sort beyond the last rank.
+    shown = result.table.iloc[
+        np.argsort(result.table["pvalue"].to_numpy(), kind="stable")[ranks - 1]
+    ]
+    expected = evidence(ranks / (count + 1))
+    low, high = (evidence(betaincinv(ranks, count + 1 - ranks, q)) for q in (0.975, 0.025))
+    band = ax.fill_between(expected, low, high, color=PALE, alpha=0.6, linewidth=0)
+    ax.plot([0, expected[0]], [0, expected[0]], **GUIDE)
+    entries = _marked(ax, expected, evidence(shown["pvalue"]), shown, markersize=3.5)
+    ax.set_xlim(left=0)
+    ax.set_ylim(bottom=0)
+    key_below(ax, entries | {"95% if null and independent": band}, columns=2)
+
+
+def _marked(ax: Axes, x: Any, y: Any, table: pd.DataFrame, **style: Any) -> dict[str, Line2D]:
+    status = np.select([table.get("enriched", False), table["selected"]], [0, 1], default=2)
+    return {
+        name: ax.plot(x[status == code], y[status == code], linestyle="none", **mark, **style)[0]
+        for code, (name, mark) in enumerate(MARKS.items())
+        if (status == code).any()
+    }
+
+
+def _tally(table: pd.DataFrame, tested: int, noun: str) -> str:
+    return f"{table['selected'].sum():,} of {plural(tested, noun)} selected"

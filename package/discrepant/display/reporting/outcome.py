@@ -1,0 +1,100 @@
+"""The result of `report`, and its findings in a sentence each."""
+
+import math
+import textwrap
+
+import pandas as pd
+
+from ...comparison import Comparison
+from ...inputs import plural
+from ...planning import PilotSampleSize
+from ...results import Result, describe_study, result
+from ...screening.marginal import MarginalScreen
+from ...screening.pairwise import PairScreen
+from ..phrases import KINDS, joined, percent, probability
+
+QUESTIONS = {
+    "comparison": "Do the groups differ, and how?",
+    "screen": "Which features differ?",
+    "pairs": "Which pairs of features differ together?",
+    "replication": "How many samples would a replication need?",
+}
+
+
+@result
+class Report(Result):
+    """The analyses on a report's page.
+
+    Attributes
+    ----------
+    path
+        Where the page was written.
+    comparison, screen, pairs, replication
+        The results of `compare`, `screen_marginal`, `screen_pairwise` and
+        `sample_size_from_pilot`. Each is None if its section was left out.
+    left_out
+        For each of those names whose section was left out, why.
+    scope
+        For each of those names whose analysis used a part of the data, which part.
+    group_sizes, n_features
+        The whole study.
+    """
+
+    path: str
+    comparison: Comparison | None
+    screen: MarginalScreen | None
+    pairs: PairScreen | None
+    replication: PilotSampleSize | None
+    left_out: dict[str, str]
+    scope: dict[str, str]
+    group_sizes: dict[str, int]
+    n_features: int
+
+    def answers(self) -> dict[str, str]:
+        """Each section's finding in a sentence or two."""
+        found = {name: f"Left out. {why}" for name, why in self.left_out.items()}
+        if self.comparison is not None:
+            found["comparison"] = _whether(self.comparison)
+        if self.screen is not None:
+            found["screen"] = _selection(self.screen, "feature")
+        if self.pairs is not None:
+            found["pairs"] = _selection(self.pairs, "pair")
+        if self.replication is not None:
+            found["replication"] = _size(self.replication)
+        return {name: found[name] for name in QUESTIONS}
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [(QUESTIONS[n], text, self.scope.get(n, "")) for n, text in self.answers().items()]
+        return pd.DataFrame(rows, columns=["question", "answer", "scope"])
+
+    def summary(self) -> str:
+        lines = [f"Report on {describe_study(self.group_sizes, self.n_features)}"]
+        lines += [" ".join(row).strip() for row in self.to_frame().to_numpy()]
+        wrapped = [textwrap.fill(line, 88, subsequent_indent="  ") for line in lines]
+        return "\n".join([*wrapped, f"The page is {self.path}"])
+
+
+def _whether(comparison: Comparison) -> str:
+    evidence = f"p = {probability(comparison.pvalue)}"
+    if comparison.pvalue > comparison.alpha:
+        return f"No difference was detected ({evidence}). That does not show the groups are alike."
+    kinds = comparison.to_frame().query("differs").index
+    if kinds.empty:
+        return f"The groups differ ({evidence}), but no one kind of difference is clear."
+    return f"The groups differ ({evidence}), in their {joined([KINDS[kind] for kind in kinds])}."
+
+
+def _selection(screen: MarginalScreen | PairScreen, noun: str) -> str:
+    count = int(screen.table["selected"].sum())
+    tested = f"{plural(screen.n_tested, noun)} tested"
+    return f"{f'{count:,}' if count else 'None'} of the {tested}, {screen.rule}."
+
+
+def _size(pilot: PilotSampleSize) -> str:
+    power = f"{percent(pilot.target_power)} power"
+    if math.isinf(pilot.n_high):
+        return f"No size can promise {power}: as a pilot, these data show no clear difference."
+    return (
+        f"About {pilot.n:,} in each group, for {power} to detect that the groups differ "
+        f"({percent(pilot.confidence)} interval {pilot.n_low:,} to {pilot.n_high:,})."
+    )

@@ -1,0 +1,63 @@
+"""Filling in the page. The template escapes every value that it is given."""
+
+import math
+from collections.abc import Sequence
+from importlib.resources import files
+
+import jinja2
+
+from ...inputs import Study, plural
+from ..phrases import KINDS, effect, joined, percent, probability
+from .methods import design_sentences, methods, references
+from .outcome import QUESTIONS, Report
+from .pictures import pictures
+
+SHOWN_ROWS, MOST_ROWS = 15, 1000
+
+
+def render(
+    report: Report,
+    study: Study,
+    adjusted: Study,
+    title: str | None,
+    notes: Sequence[str],
+    columns: dict[str, list[str]],
+) -> str:
+    """The whole page, for a study before and after the correction for its covariates."""
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "p": probability,
+        "percent": percent,
+        "plural": plural,
+        "effect": effect,
+        "count": "{:,}".format,
+        "number": _number,
+    }
+    template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    paragraph = methods(report, study.design, columns)
+    return environment.from_string(template).render(
+        report=report,
+        title=_title(list(report.group_sizes)) if title is None else title,
+        notes=notes,
+        design=design_sentences(study.design, columns),
+        is_stratified=study.design.strata is not None,
+        questions=QUESTIONS,
+        answers=report.answers(),
+        subjects=KINDS,
+        pictures=pictures(report, adjusted),
+        methods=paragraph,
+        references=references(paragraph),
+        shown_rows=SHOWN_ROWS,
+        most_rows=MOST_ROWS,
+        inf=math.inf,
+    )
+
+
+def _title(groups: list[str]) -> str:
+    return f"Comparison of {joined(groups) if len(groups) <= 4 else f'{len(groups)} groups'}"
+
+
+def _number(value: float, form: str = ".3g") -> str:
+    return format(value, form).replace("-", "−") if math.isfinite(value) else "–"

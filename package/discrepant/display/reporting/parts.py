@@ -1,0 +1,162 @@
+"""The part of a study that each analysis can use. No choice looks at how the groups differ."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...inputs import Floats, InputError, Study, plural
+from ...inputs.gaps import flagged_rows
+from ...planning.pilot import LEAST_PILOT_ROWS
+
+CELLS_AT_ONCE = 2**20
+# The pair search's work, in the units of its tiles: about five seconds of one core.
+PAIR_WORK = 5e10
+MOST_ROWS_FOR_PAIRS = 600
+MOST_PILOT_ROWS = 2000
+
+
+class Part(NamedTuple):
+    """Some of a study, and sentences that say which; none if it is the whole."""
+
+    study: Study
+    scope: str = ""
+
+
+def without_gaps(study: Study) -> Part:
+    """As many values as can be kept by dropping the gappiest features, then incomplete rows."""
+    if not flagged_rows(study.data, np.isnan).any():
+        return Part(study)
+    gaps = np.concatenate([np.isnan(block).sum(axis=0) for _, block in _blocks(study)])
+    # A row is complete as long as only features with fewer gaps than this are kept.
+    spoilt_at = np.full(len(study.rows), np.inf)
+    for columns, block in _blocks(study):
+        least = np.where(np.isnan(block), gaps[columns], np.inf).min(axis=1)
+        spoilt_at = np.minimum(spoilt_at, least)
+
+    def values_kept(most: int) -> int:
+        design = study.design
+        left = np.bincount(design.labels[spoilt_at > most], minlength=len(design.groups))
+        return int(left.sum() * (gaps <= most).sum() * (left.min() >= 2))
+
+    most = max(np.unique(gaps), key=values_kept)
+    if values_kept(most) == 0:
+        raise InputError("So many values are missing that no feature is complete on enough rows.")
+    part = _subset(study, np.flatnonzero(spoilt_at > most), np.flatnonzero(gaps <= most))
+    dropped = f"features with more than {plural(most, 'gap')}" if most else "features with a gap"
+    steps = [dropped] * bool((gaps > most).any()) + ["rows with a gap"] * bool(most)
+    return Part(
+        part,
+        f"This needs complete data, so it used {len(part.rows):,} of {len(study.rows):,} rows and "
+        f"{len(part.features):,} of {plural(len(study.features), 'feature')}, leaving out "
+        f"{' and then '.join(steps)}.",
+    )
+
+
+def for_pairs(study: Study, max_pairs: int | None) -> Part:
+    """The most variable features, as many as give at most ``max_pairs`` pairs.
+
+    Features chosen for their small p-values would make the pairs' q-values too small.
+    """
+    _check_two_groups(study, "Pairs are searched")
+    size, width = study.data.shape
+    if width < 2:
+        raise InputError("There is only one feature.")
+    if max_pairs is None and size > MOST_ROWS_FOR_PAIRS:
+        raise InputError(
+            f"With more than {MOST_ROWS_FOR_PAIRS} rows the search takes minutes or hours. "
+            "Ask for it by giving `max_pairs=`."
+        )
+    if max_pairs is None:
+        max_pairs = int(min(PAIR_WORK / (size**2 / 2 * (1.5 + size / 160)), 2e7))
+    count = (1 + math.isqrt(1 + 8 * max_pairs)) // 2
+    if count >= width:
+        return Part(study)
+    variances = np.concatenate([_variances(block) for _, block in _blocks(study)])
+    columns = np.sort(np.argsort(-variances, kind="stable")[:count])
+    return Part(
+        _subset(study, np.arange(size), columns),
+        f"To save time, only the {count:,} features of largest variance were paired: "
+        f"{math.comb(count, 2):,} of {plural(math.comb(width, 2), 'pair')}. "
+        "To search more, raise `max_pairs=`.",
+    )
+
+
+def for_pilot(study: Study, seed: int) -> Part:
+    """Independent, complete rows in which the groups' strata are alike."""
+    _check_two_groups(study, "A replication is planned")
+    if study.design.clusters is not None:
+        raise InputError(
+            "The calculation needs independent rows, and these come in clusters. "
+            "Average each cluster's rows to plan for a number of clusters."
+        )
+    if study.design.covariates is not None:
+        raise InputError(
+            "The calculation cannot allow for covariates, and would count their effect as a "
+            "difference between the groups."
+        )
+    study, scope = without_gaps(study)
+    rng = np.random.default_rng([seed, 1])
+    rows, how = np.arange(len(study.rows)), ""
+    if study.design.strata is not None:
+        rows = _matched(study, rng)
+        how = " with the groups equal in number in each stratum, as the replication's would be"
+    if len(rows) > MOST_PILOT_ROWS:
+        own = (rows[study.design.labels[rows] == group] for group in (0, 1))
+        rows = np.concatenate([rng.permutation(r)[: MOST_PILOT_ROWS // 2] for r in own])
+    if len(rows) == len(study.rows):
+        return Part(study, scope)
+    drawn = f"The pilot is {len(rows):,} of {len(study.rows):,} rows, drawn at random{how}."
+    return Part(_subset(study, np.sort(rows), None), f"{scope} {drawn}".strip())
+
+
+def _matched(study: Study, rng: np.random.Generator) -> NDArray[np.intp]:
+    """Equally many rows of both groups from each stratum, so that strata cannot pass for groups.
+
+    In small strata the rows are too far from independent, so those are not used.
+    """
+    strata, labels, chosen = np.asarray(study.design.strata), study.design.labels, []
+    counts = np.bincount(2 * strata + labels, minlength=2 * strata.max() + 2).reshape(-1, 2)
+    each = counts.min(axis=1)
+    usable = np.flatnonzero(each >= LEAST_PILOT_ROWS)
+    if 2 * each[usable].sum() < each.sum():
+        raise InputError(
+            f"The calculation needs independent rows, or strata with {LEAST_PILOT_ROWS} rows of "
+            "each group. Most of these strata are smaller, as in a matched study."
+        )
+    for stratum in usable:
+        for group in 0, 1:
+            own = np.flatnonzero((strata == stratum) & (labels == group))
+            chosen.append(rng.permutation(own)[: each[stratum]])
+    if not chosen:
+        raise InputError("No stratum has complete rows of both groups.")
+    return np.concatenate(chosen)
+
+
+def _check_two_groups(study: Study, job: str) -> None:
+    if (count := len(study.design.groups)) > 2:
+        raise InputError(f"{job} for two groups, and there are {count}. Report on two at a time.")
+
+
+def _blocks(study: Study) -> Iterator[tuple[slice, Floats]]:
+    width = max(1, CELLS_AT_ONCE // len(study.rows))
+    for start in range(0, len(study.features), width):
+        columns = slice(start, start + width)
+        yield columns, study.dense(columns)
+
+
+def _variances(block: Floats) -> Floats:
+    counts = np.maximum(np.count_nonzero(~np.isnan(block), axis=0), 1)
+    with np.errstate(over="ignore"):  # an infinite variance is still the largest
+        return np.nansum(np.square(block - np.nansum(block, axis=0) / counts), axis=0) / counts
+
+
+def _subset(study: Study, rows: NDArray[np.intp], columns: NDArray[np.intp] | None) -> Study:
+    data, features = study.data, study.features
+    if columns is not None and len(columns) < len(features):
+        data, features = data[:, columns], features[columns]
+    if len(rows) < len(study.rows):
+        data = data[rows]
+    return Study(data, features, study.rows[rows], study.design.subset(rows))

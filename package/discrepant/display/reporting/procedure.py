@@ -1,0 +1,163 @@
+"""`report`: run every analysis that a study allows, and write the page."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...calibration import adjust_for_covariates
+from ...comparison import compare
+from ...files import atomic_write, check_writable
+from ...inputs import InputError, Study, check_count, check_number, pool, seed_from
+from ...inputs.tables import Table
+from ...planning import sample_size_from_pilot
+from ...screening.marginal import screen_marginal
+from ...screening.pairwise import screen_pairwise
+from .outcome import Report
+from .page import render
+from .parts import Part, for_pairs, for_pilot, without_gaps
+
+DESIGN = "strata", "clusters", "covariates"
+
+
+def report(
+    data: Any,
+    groups: Any,
+    output: str | os.PathLike[str],
+    *,
+    strata: Any = None,
+    clusters: Any = None,
+    covariates: Any = None,
+    alpha: float = 0.05,
+    fdr: float = 0.05,
+    power: float = 0.8,
+    max_pairs: int | None = None,
+    title: str | None = None,
+    notes: Any = None,
+    rng: Any = None,
+) -> Report:
+    """Analyse a study, and write the findings as one self-contained web page.
+
+    Parameters
+    ----------
+    data, groups, strata, clusters, covariates
+        As for `compare`. Values may be missing.
+    output
+        The page's path, ending in ``.html``. It is replaced only once the new page is whole.
+    alpha, fdr, power
+        The level of the tests, the screens' false discovery rate, and a replication's power.
+    max_pairs
+        The most pairs of features to search. By default, as many as take a few seconds.
+    title
+        The page's heading.
+    notes
+        Sentences on where the data came from. By default, those that `read_table` left on them.
+    rng
+        A seed or a NumPy generator. Every analysis gets the same seed, which the page states.
+
+    Returns
+    -------
+    Report
+        The results behind the page, as ``comparison``, ``screen``, ``pairs`` and ``replication``.
+
+    Notes
+    -----
+    A section that the study's design does not allow is left out, and the page says why.
+    ``docs/report.md`` has the rules.
+
+    Examples
+    --------
+    >>> import tempfile, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(60, 5))
+    >>> data[:30, 2] += 2
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     found = report(data, ["case"] * 30 + ["control"] * 30, f"{folder}/report.html", rng=1)
+    >>> found.screen.selected
+    [2]
+    """
+    _check_output(output)
+    alpha, fdr = check_number("alpha", alpha, below=1), check_number("fdr", fdr, below=1)
+    power = check_number("power", power, above=alpha, below=1)
+    max_pairs = None if max_pairs is None else check_count("max_pairs", max_pairs)
+    design = {"strata": strata, "clusters": clusters, "covariates": covariates}
+    study = pool([data], groups, nan_policy="keep", **design)
+    study = replace(study, features=_distinct(study.features))
+    adjusted, seed = adjust_for_covariates(study), seed_from(rng)
+    outcome = Report(
+        **_analyse(study, alpha, fdr, power, max_pairs, seed),
+        path=os.fspath(output),
+        group_sizes=study.design.group_sizes,
+        n_features=len(study.features),
+        settings={"alpha": alpha, "fdr": fdr, "power": power, "max_pairs": max_pairs},
+        seed=seed,
+    )
+    columns = {name: _column_names(value, data) for name, value in design.items()}
+    notes = getattr(data, "attrs", {}).get("notes", []) if notes is None else notes
+    notes = [notes] if isinstance(notes, str) else list(notes)
+    page = render(outcome, study, adjusted, title, notes, columns)
+    with atomic_write(output) as file:
+        file.write(page.encode(errors="replace"))
+    return outcome
+
+
+def _check_output(output: Any) -> None:
+    is_path = isinstance(output, str | os.PathLike)
+    if not is_path or Path(output).suffix.lower() not in (".html", ".htm"):
+        raise InputError('A report is a web page. Give a name such as `output="report.html"`.')
+    check_writable(output)
+
+
+def _analyse(
+    study: Study, alpha: float, fdr: float, power: float, max_pairs: int | None, seed: int
+) -> dict[str, Any]:
+    """Each analysis on the part of the study that it can use, or why it was refused."""
+
+    def plan(data: Table, groups: Any, rng: int, **_: Any) -> Any:
+        options: dict[str, Any] = {"power": power, "alpha": alpha, "scale": True}
+        return sample_size_from_pilot(data, groups=groups, rng=rng, **options)
+
+    sections: dict[str, tuple[Callable[[], Part], Callable[..., Any], dict[str, float]]] = {
+        "comparison": (lambda: without_gaps(study), compare, {"alpha": alpha}),
+        "screen": (lambda: Part(study), screen_marginal, {"fdr": fdr}),
+        "pairs": (lambda: for_pairs(study, max_pairs), screen_pairwise, {"fdr": fdr}),
+        "replication": (lambda: for_pilot(study, seed), plan, {}),
+    }
+    fields: dict[str, Any] = {"left_out": {}, "scope": {}}
+    for name, (choose, analysis, options) in sections.items():
+        try:
+            part = choose()
+            fields[name] = analysis(**_arguments(part.study), **options, rng=seed)
+        except InputError as refusal:
+            fields[name], fields["left_out"][name] = None, str(refusal)
+        else:
+            if part.scope:
+                fields["scope"][name] = part.scope
+    return fields
+
+
+def _arguments(study: Study) -> dict[str, Any]:
+    """A study as the public functions take it, without a copy of its data."""
+    design = study.design
+    return {
+        "data": Table(study.data, study.rows, study.features),
+        "groups": pd.Categorical.from_codes(design.labels, design.groups),
+        **{name: getattr(design, name) for name in DESIGN},
+    }
+
+
+def _distinct(features: pd.Index) -> pd.Index:
+    """Names by which a reader can tell features apart."""
+    if features.is_unique:
+        return features
+    marked = enumerate(zip(features, features.duplicated(keep=False), strict=True), 1)
+    return pd.Index([f"{name} (feature {i})" if repeats else name for i, (name, repeats) in marked])
+
+
+def _column_names(value: Any, data: Any) -> list[str]:
+    """The columns that a design argument names; none if it holds the values themselves."""
+    items = value if isinstance(value, list | tuple) else [value]
+    columns = getattr(getattr(data, "obs", data), "columns", ())
+    return list(items) if all(isinstance(i, str) and i in columns for i in items) else []

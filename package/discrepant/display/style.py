@@ -1,0 +1,122 @@
+"""The look that all plots share. It is set artist by artist, never in matplotlib's settings."""
+
+import itertools
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.font_manager import fontManager
+from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.transforms import ScaledTranslation
+
+from ..inputs import Floats
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, RED, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
+ORANGE, SKY, INK, GREY, PALE = "#E69F00", "#56B4E9", "#222222", "#999999", "#DDDDDD"
+COLOURS = BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK
+MARKERS = "o", "^", "s", "D", "v", "P"
+DASHES = "-", "--", "-.", ":"
+GUIDE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (4, 3))}
+BACKED = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+
+# Fonts for the scripts that matplotlib's own lacks, as macOS, Windows and Linux name them.
+WIDER_FONTS = (
+    *("Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
+    *("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
+)
+NAME_WIDTH = 28
+
+
+class Look(NamedTuple):
+    """How one series is drawn, so that colour is never the only cue."""
+
+    colour: str
+    marker: str
+    dashes: str
+
+
+def looks() -> Iterable[Look]:
+    """Distinct looks for as many series as there are."""
+    return map(Look, *map(itertools.cycle, (COLOURS, MARKERS, DASHES)))
+
+
+def literal() -> dict[str, Any]:
+    """Text properties that show a user's name as it is, even with ``$`` in it."""
+    installed = set(fontManager.get_font_names())
+    family = [*matplotlib.rcParams["font.family"], *(f for f in WIDER_FONTS if f in installed)]
+    return {"parse_math": False, "usetex": False, "fontfamily": family}
+
+
+def short(name: object, width: int = NAME_WIDTH) -> str:
+    """A name on one line, without its middle if it is long, since both ends tell names apart.
+
+    >>> short("tqwt_entropy_shannon_dec_12", 16)
+    'tqwt_ent…_dec_12'
+    """
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    if any(unicodedata.east_asian_width(letter) == "W" for letter in text):
+        width = width * 3 // 5
+    if len(text) <= width:
+        return text
+    return f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
+
+
+def describe(ax: Axes, title: str, x: str, y: str = "") -> None:
+    """Give a panel its title and the names of its axes, and drop the box around it."""
+    text = literal()
+    ax.set_title(title, loc="left", fontsize="medium", **text)
+    ax.set_xlabel(x, **text)
+    ax.set_ylabel(y, **text)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize="small")
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Label the rows 0, 1, ... of a chart from the top down."""
+    ax.set_yticks(range(len(names)), names, **literal())
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+
+
+def legend(ax: Axes, entries: Iterable[tuple[Artist, str]], **placement: Any) -> None:
+    """Add a legend of artists and their names."""
+    handles, names = zip(*entries, strict=True)
+    options = {"fontsize": "small", "edgecolor": "none", "alignment": "left", **placement}
+    # The names go in afterwards, since a legend skips those that start with an underscore.
+    box = ax.legend(handles, [" "] * len(names), **options)
+    for text, name in zip(box.get_texts(), names, strict=True):
+        text.set(text=name, **literal())
+
+
+def below(ax: Axes) -> dict[str, Any]:
+    """The placement of a legend under the panel, where it hides nothing."""
+    inches = 3.4 * matplotlib.rcParams["font.size"] / 72
+    anchor = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
+    return {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": anchor}
+
+
+def key_below(ax: Axes, entries: Mapping[str, Artist], columns: int = 3) -> None:
+    """Add a legend of fixed words under the panel."""
+    spacing = {"ncols": columns, "borderaxespad": 0, "columnspacing": 1.2, "handletextpad": 0.4}
+    legend(ax, zip(entries.values(), entries, strict=True), **below(ax), **spacing)
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Label a logarithmic axis with plain numbers, such as 20, 50 and 100."""
+    low, high = axis.get_view_interval()
+    steps = (1,) if high > 300 * low else (1, 2, 5) if high > 6 * low else (1, 1.5, 2, 3, 5, 7)
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter("{x:,.7g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def evidence(pvalues: Any) -> Floats:
+    """−log₁₀ p, kept finite where a p-value has underflowed to 0."""
+    return -np.log10(np.maximum(np.asarray(pvalues, dtype=float), np.finfo(float).tiny))
