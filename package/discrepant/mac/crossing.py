@@ -131,7 +131,9 @@ def _sweep(
         register(np.int16, LANES),
     )
     in_left[:] = 0
-    total = below[size]
+    total = register(np.float32, LANES)
+    for k in range(LANES):
+        total[k] = below[size, k]
     for edge in order:
         while entered < sizes[0, edge]:
             row = order[entered]
@@ -191,7 +193,7 @@ def _may_beat(
     both: Tallies,
     left: Tallies,
     right: Tallies,
-    total: Tallies,
+    total: NDArray[np.float32],
     shared: int,
     in_left: int,
     in_right: int,
@@ -206,6 +208,6 @@ def _may_beat(
     for k in range(LANES):
         p1, pl = np.float32(both[k]), np.float32(left[k])
         p2, p3 = pl - p1, np.float32(right[k]) - p1
-        p4 = np.float32(total[k]) - pl - p3
+        p4 = total[k] - pl - p3
         hit |= p1 * p1 * w1 + p2 * p2 * w2 + p3 * p3 * w3 + p4 * p4 * w4 > bars[k]
     return hit

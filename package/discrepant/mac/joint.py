@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
+from ..execution.jit import compiled
 from ..inputs import Floats, Labels
 from .cells import distances_from
-from .crossing import Neighbours, Tallies, search_centres
+from .crossing import Indices, Neighbours, Tallies, search_centres
 from .vectors import LANES, aligned
 
 DISTANCES_AT_ONCE = 2**17
@@ -35,7 +36,23 @@ def split(code: int, n_features: int) -> NDArray[np.bool_]:
 
 def _neighbours(features: Floats, centres: slice) -> Neighbours:
     distances, norms = distances_from(features, centres)
-    return Neighbours(distances, distances.argsort(axis=1), norms)
+    if len(features) > 1:
+        return Neighbours(distances, distances.argsort(axis=1), norms)
+    return Neighbours(distances, _outside_in(distances, features[0].argsort()), norms)
+
+
+@compiled
+def _outside_in(distances: Floats, ascending: Indices) -> Indices:
+    """On one feature the farthest row is at an end of the sort order, so no more sorts are needed."""
+    order = np.empty(distances.shape, dtype=np.intp)
+    for c, own in enumerate(distances):
+        low, high = 0, len(own) - 1
+        for place in range(len(own) - 1, -1, -1):
+            first, last = ascending[low], ascending[high]
+            is_first = own[first] > own[last]
+            order[c, place] = first if is_first else last
+            low, high = low + is_first, high - (not is_first)
+    return order
 
 
 def _in_lanes(labelings: Labels) -> Tallies:

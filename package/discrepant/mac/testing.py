@@ -17,6 +17,7 @@ from ..inputs import (
     listed,
     pool,
     seed_from,
+    warn_of_dominance,
 )
 from ..results import TestResult, result
 from .cells import MacTable, count_cells
@@ -122,6 +123,11 @@ def mac_test(
     _check_size(study)
     study = adjust_for_covariates(study)
     features, maxima = study.block(), []
+    if len(features) > 2:
+        way_out = "If the units differ, divide each column by its standard deviation."
+        study = warn_of_dominance(
+            study, (features / np.abs(features).max(initial=1e-300)).var(axis=1), way_out
+        )
 
     def statistic(labelings: Labels) -> Floats:
         values, maximum = _search(features, labelings)

@@ -33,9 +33,13 @@ def complete_rows(study: Study, pair: Indices) -> Study:
     return Study(values[rows], study.features[pair], study.rows[rows], design)
 
 
-def _permuted(features: Floats, design: Design, count: int, seed: Sequence[int]) -> Floats:
-    blocks = labelings(design, count, seed)
-    return np.concatenate([joint_values(features, block) for block in blocks])
+def _permuted(features: Floats, designs: list[Design], count: int, seed: Sequence[int]) -> Floats:
+    """MAC₂ under so many labelings of each design, as (designs, count)."""
+    streams = [labelings(design, count, [*seed, k]) for k, design in enumerate(designs)]
+    parts = (
+        joint_values(features, np.concatenate(blocks)) for blocks in zip(*streams, strict=True)
+    )
+    return np.hstack([part.reshape(len(designs), -1) for part in parts])
 
 
 def _smaller_share(design: Design) -> float:
@@ -76,7 +80,7 @@ def _pooled_draws(shared: tuple[Study, int, int], items: Indices) -> TileResult:
     for item, row in zip(items, draws, strict=True):
         own = complete_rows(study, item[:2])
         if len(own.design.groups) == 2:
-            row[:] = _permuted(own.block(), own.design, count, [seed, POOLED, item[2]])
+            row[:] = _permuted(own.block(), [own.design], count, [seed, POOLED, item[2]])[0]
     return {"values": draws.ravel()}
 
 
@@ -101,8 +105,8 @@ def conditional_pvalue(pair: Study, score: float, count: int, seed: Sequence[int
     alone = mac_contrasts(sort_features(features), Cases.crossing(np.arange(2), labels[None]), 0)
     pvalue = float(np.exp(-max(score - alone.statistic.max(), 0) / 2))
     designs = [given for feature in features for given in designs_given(feature, pair.design)]
-    for k, design in enumerate(designs):
-        draws = _permuted(features, design, count, [*seed, k])
+    all_draws = _permuted(features, designs, count, seed)
+    for design, draws in zip(designs, all_draws, strict=True):
         least = 1 / count_labelings(design)
         pvalue = max(pvalue, least, float(maximum_pvalues(score, draws, share)))
     return pvalue

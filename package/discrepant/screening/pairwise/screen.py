@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...calibration import adjust_for_covariates, qvalues
-from ...execution import resume
+from ...execution import resume, sending_data_once
 from ...inputs import Floats, InputError, Study, check_count, listed, plural, pool
 from ...mac import MacTable
 from ...mac.joint import joint_search
@@ -24,6 +24,7 @@ from .singles import Singles, screen_singles
 STAGES = np.array(["M21", "M22", "M1"])
 
 
+@sending_data_once()
 def screen_pairwise(
     data: Any,
     groups: Any,

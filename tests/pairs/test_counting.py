@@ -1,0 +1,139 @@
+"""Both ways of counting MAC₂ and MAC₃, against the direct count."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
+from scipy.spatial.distance import squareform
+
+import discrepant as dc
+from benchmarks.direct_mac import mac
+from discrepant.mac.joint import joint_values
+from discrepant.mac.many_pairs import pair_maxima
+from discrepant.screening.pairwise import candidates
+
+KINDS = {
+    "continuous": lambda rng, shape: rng.normal(size=shape),
+    "counts": lambda rng, shape: rng.poisson(3, shape).astype(float),
+    "binary": lambda rng, shape: (rng.random(shape) < 0.3).astype(float),
+    "duplicated": lambda rng, shape: rng.normal(size=shape)[rng.integers(4, size=shape[0])],
+    "correlated": lambda rng, shape: rng.normal(size=shape) + 9 * rng.normal(size=(shape[0], 1)),
+}
+
+
+def direct(data, labels):
+    rows = ~np.isnan(data).any(axis=1)
+    x, y = data[rows & (labels == 0)], data[rows & (labels == 1)]
+    return mac(x, y) if len(x) and len(y) else 0.0
+
+
+def direct_pairs(data, labels):
+    return [direct(data[:, pair], labels) for pair in combinations(range(data.shape[1]), 2)]
+
+
+def random_labels(rng, size):
+    return (rng.permutation(size) < rng.integers(2, size - 1)).astype(np.uint8)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_joint_statistics_equal_the_direct_count(kind):
+    rng = np.random.default_rng(1)
+    for _ in range(100):
+        data = KINDS[kind](rng, (rng.integers(4, 30), rng.integers(2, 5)))
+        labelings = np.array([random_labels(rng, len(data)) for _ in range(5)])
+        expected = [direct(data, labels) for labels in labelings]
+        np.testing.assert_allclose(joint_values(data.T, labelings), expected, rtol=1e-12)
+
+
+def test_every_batch_of_labelings_and_share_of_centres_is_counted():
+    rng = np.random.default_rng(2)
+    data = rng.normal(size=(380, 2))
+    labelings = np.array([random_labels(rng, 380) for _ in range(130)])
+    checked = [0, 63, 64, 127, 129]
+    expected = [direct(data, labels) for labels in labelings[checked]]
+    np.testing.assert_allclose(joint_values(data.T, labelings)[checked], expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+@pytest.mark.parametrize("kind", KINDS)
+def test_pair_scores_equal_the_direct_count(kind, gaps):
+    rng = np.random.default_rng(3)
+    for _ in range(25):
+        data = KINDS[kind](rng, (rng.integers(4, 40), 7))
+        data[rng.random(data.shape) < gaps] = np.nan
+        labels = random_labels(rng, len(data))
+        found = dc.mac_pair_scores(data, labels)
+        np.testing.assert_allclose(found, direct_pairs(data, labels), rtol=1e-12)
+
+
+@pytest.mark.parametrize(("n", "m"), [(64, 64), (65, 64), (3, 200), (200, 3), (130, 129), (8, 400)])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_groups_that_fill_any_number_of_words(n, m, gaps):
+    rng = np.random.default_rng(4)
+    labels = (rng.permutation(n + m) >= n).astype(np.uint8)
+    data = np.hstack([make(rng, (n + m, 1)) for make in KINDS.values()])
+    data[:, 0] += 3 * labels
+    data[rng.random(data.shape) < gaps] = np.nan
+    found = dc.mac_pair_scores(data, labels)
+    np.testing.assert_allclose(found, direct_pairs(data, labels), rtol=1e-12)
+
+
+def test_the_quick_test_never_passes_over_a_maximum():
+    """A floor just under the maximum leaves it the least room. A gap switches the test off."""
+    rng = np.random.default_rng(5)
+    labels = (np.arange(301) % 3 == 0).astype(np.uint8)
+    features = np.vstack([make(rng, (301, 12)).T for make in KINDS.values()])
+    features[::7] += 4 * labels
+    features[:, -1] = np.nan
+    exact = pair_maxima(features, features, labels, range(301))
+    whole = features[:, :-1]
+    found = pair_maxima(whole, whole, labels[:-1], range(300), floors=exact * (1 - 1e-9))
+    np.testing.assert_allclose(found, exact, rtol=1e-13)
+
+
+def test_tiles_leave_scores_alone(monkeypatch):
+    rng = np.random.default_rng(6)
+    data, labels = rng.normal(size=(16, 150)), np.arange(16) % 2
+    data[3, 140] = np.nan
+    whole = dc.mac_pair_scores(data, labels)
+    monkeypatch.setattr(candidates, "MOST_WIDTH", 64)
+    monkeypatch.setattr(candidates, "LEAST_WORK", 1)
+    monkeypatch.setattr(candidates, "MOST_WORK", 2e5)
+    np.testing.assert_allclose(dc.mac_pair_scores(data, labels), whole, rtol=1e-13)
+    for a, b in np.sort([rng.choice(150, 2, replace=False) for _ in range(300)]):
+        assert squareform(whole)[a, b] == pytest.approx(direct(data[:, [a, b]], labels))
+
+
+@given(arrays(np.int64, st.tuples(st.integers(4, 14), st.just(3)), elements=st.integers(0, 9)))
+def test_rounding_and_row_order_change_nothing(whole):
+    labels = np.arange(len(whole)) % 2
+    for moved in (whole / 10, whole * 0.3 + 1e3, whole * 1e-200, whole * 1e200):
+        found = dc.mac_statistic(moved[labels == 1][::-1], moved[labels == 0])
+        assert found == pytest.approx(direct(whole * 1.0, labels))
+    units = whole * [1e-20, 0.1, 1e10] + [0, 1e8, 0]
+    assert dc.mac_pair_scores(units, labels) == pytest.approx(direct_pairs(whole * 1.0, labels))
+
+
+@pytest.mark.parametrize("convert", [np.uint8, np.float32, np.asfortranarray, sparse.csr_array])
+def test_storage_changes_nothing(convert):
+    data = np.random.default_rng(7).choice([0.0, 0, 5, 200, 255], (20, 4))
+    labels = np.arange(20) % 2
+    assert dc.mac_pair_scores(convert(data), labels) == pytest.approx(direct_pairs(data, labels))
+
+
+def test_a_pure_xor_scores_its_number_of_rows():
+    x, y = [[0, 0], [1, 1]] * 5, [[0, 1], [1, 0]] * 5
+    assert dc.mac_statistic(x, y) == 20
+    assert dc.mac_pair_scores(x + y, [0] * 10 + [1] * 10).tolist() == [20]
+
+
+def test_the_null_agrees_with_the_papers_supplement():
+    data = np.random.default_rng(8).normal(size=(871, 64))
+    logs = np.log(dc.mac_pair_scores(data, np.arange(871) < 435))
+    # The pairs share 64 features, so the mean is known only to about 0.015.
+    assert logs.mean() == pytest.approx(3.006, abs=0.05)
+    assert logs.std() == pytest.approx(0.163, abs=0.03)

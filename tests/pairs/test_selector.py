@@ -1,0 +1,41 @@
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import discrepant as dc
+from discrepant.selection import MACSelector
+
+
+@parametrize_with_checks([MACSelector()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_names_are_kept_and_pairs_add_their_members():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(90, 6)), columns=list("abcdef"))
+    classes = np.where(frame["b"] * frame["e"] > 0, "yes", "no")
+    frame["d"] += 2 * (classes == "yes")
+    alone = MACSelector().fit(frame, classes)
+    assert alone.get_feature_names_out().tolist() == ["d"]
+    assert alone.scores_.tolist() == np.asarray(dc.mac_scores(frame, classes)).tolist()
+    paired = MACSelector(pairs=True).set_output(transform="pandas").fit(frame, classes)
+    pd.testing.assert_frame_equal(paired.transform(frame), frame[["b", "d", "e"]])
+    assert paired.pairs_.tolist() == [[1, 4]]
+
+
+def test_pairs_with_three_classes():
+    data = np.random.default_rng(1).normal(size=(120, 5))
+    classes = np.where(data[:, 0] * data[:, 3] > 0, 2, np.arange(120) % 2)
+    assert MACSelector(pairs=True).fit(data, classes).pairs_.tolist() == [[0, 3]]
+
+
+def test_screening_inside_folds_finds_no_skill_in_noise():
+    data, classes = np.random.default_rng(2).normal(size=(100, 1000)), np.arange(100) % 2
+    selector = MACSelector(min_features=10)
+    assert selector.fit_transform(data, classes).shape == (100, 10)
+    accuracy = cross_val_score(make_pipeline(selector, KNeighborsClassifier()), data, classes)
+    assert accuracy.mean() < 0.65
