@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.stats import hypergeom, rankdata
 
-import discrepant as dc
+from discrepant.mac.single import Cases, mac_contrasts
+from discrepant.mac.ties import sort_features
 
 KINDS = ("normal", "rounded", "Poisson", "zero-inflated", "genotypes")
 
@@ -25,15 +26,20 @@ def null_features(kind: str, rows: int, count: int, rng: np.random.Generator) ->
     raise ValueError(kind)
 
 
-def scores_under(values: np.ndarray, in_group: np.ndarray) -> np.ndarray:
-    """MAC₁ of one feature under each row of a boolean matrix of labelings with equal sizes."""
-    members = in_group[0].sum()
-    columns = values[np.argsort(~in_group, axis=1, kind="stable")].T
-    return dc.mac_scores(columns, np.arange(len(values)) >= members)
+def scores_under(values: np.ndarray, in_group: np.ndarray, least_cell: int = 1) -> np.ndarray:
+    """MAC₁ of one feature under each row of a boolean matrix of labelings."""
+    cases = Cases.crossing(np.arange(1), in_group.astype(np.uint8))
+    return mac_contrasts(sort_features(values[None, :]), cases, 1, least_cell).statistic
 
 
 def sampled_tail(
-    values: np.ndarray, members: int, observed: float, statistic: str, draws: int, seed: int
+    values: np.ndarray,
+    members: int,
+    observed: float,
+    statistic: str,
+    draws: int,
+    seed: int,
+    least_cell: int = 1,
 ) -> float:
     """The permutation p-value of MAC₁ or KS, by importance sampling, without bias.
 
@@ -49,6 +55,7 @@ def sampled_tail(
     excess, product = np.abs(counts * size - rows * members), members * (size - members)
     scale = product * rows * (size - rows) / size
     reaches = (excess / product if statistic == "ks" else excess**2 / scale) >= observed - 1e-9
+    reaches &= np.minimum(rows, size - rows) >= least_cell
     chances = hypergeom.pmf(counts, size, members, rows) * reaches
     weights = chances.sum(axis=1)[stops - starts - 1]
     in_group, n_reaching = np.zeros((draws, size), dtype=bool), np.empty(draws)
@@ -60,7 +67,7 @@ def sampled_tail(
         in_group[i, rng.permutation(outside)[: members - count]] = True
         below = np.append(0, in_group[i].cumsum())
         n_reaching[i] = reaches[stops - starts - 1, below[stops] - below[starts]].sum()
-    hits = True if statistic == "ks" else scores_under(values, in_group) >= observed - 1e-9
+    hits = statistic == "ks" or scores_under(values, in_group, least_cell) >= observed - 1e-9
     return float(weights.sum() * np.mean(hits / n_reaching))
 
 

@@ -12,9 +12,12 @@ from benchmarks.studies.marginal_oracles import (
     null_features,
     plant,
     sampled_tail,
+    scores_under,
     stratified_binary_tail,
 )
+from discrepant.inputs import Design
 from discrepant.screening.marginal import MarginalScreen
+from discrepant.screening.marginal.contrasts import Battery
 
 PAGE = "methods/marginal.md"
 SMALLEST, LARGEST = 1e-10, 1e-4
@@ -37,19 +40,30 @@ def _summary(ratios: list[float]) -> str:
     return f"{np.median(ratios):.2f} ({max(ratios):.2f})"
 
 
+def _bonferroni(values: np.ndarray, n: int, seed: int) -> float:
+    """The combined test's bound, from the true tails of its parts."""
+    in_first = np.arange(len(values)) < n
+    battery = Battery.of("combined", Design((~in_first).astype(np.uint8), (0, 1)))
+    tails = [exact_rank_tail(values, in_first)]
+    for _, least_cell in battery.scans:
+        observed = scores_under(values, in_first[None, :], least_cell)[0]
+        if observed > 0:
+            tails.append(sampled_tail(values, n, observed, "mac", DRAWS, seed, least_cell))
+    return min(tails) * (1 + len(battery.scans))
+
+
 def plain_ratios(n: int, m: int, statistic: str, rng: np.random.Generator) -> list[float]:
-    """True over reported p-values. The combined test's reference is its parts' Bonferroni bound."""
+    """True over reported p-values, without strata or clusters."""
     ratios, groups = [], np.arange(n + m) >= n
-    for kind in KINDS[:4] if statistic == "combined" else KINDS:
+    for kind in KINDS:
         data = np.hstack([_signals(kind, n + m, bump, rng) for bump in (False, True)])
         table = _in_range(dc.screen_marginal(data, groups, statistic, rng=rng))
         for column, row in table.iterrows():
             values = data[:, column]
-            true = sampled_tail(values, n, row["statistic"], statistic, DRAWS, column)
-            if statistic == "combined":
-                if len(np.unique(values)) <= 3:
-                    continue
-                true = min(true, exact_rank_tail(values, ~groups)) * (2 + (4 * n < n + m))
+            if statistic == "combined" and len(np.unique(values)) > 3:
+                true = _bonferroni(values, n, column)
+            else:
+                true = sampled_tail(values, n, row["statistic"], statistic, DRAWS, column)
             ratios.append(true / row["pvalue"])
     return ratios
 

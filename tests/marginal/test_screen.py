@@ -117,6 +117,11 @@ def test_several_groups_name_the_one_that_stands_out():
     assert table["group"][table["selected"]].to_dict() == {4: "b", 9: "c"}
 
 
+def test_columns_with_two_levels_are_named_by_tuples(data):
+    nested = pd.concat({"blood": data[["x0", "x5"]]}, axis=1)
+    assert dc.screen_marginal(nested, GROUPS, rng=0).selected == [("blood", "x0")]
+
+
 def test_the_papers_rules(data):
     def selected(**rule):
         return dc.screen_marginal(data, GROUPS, "mac", rng=0, **rule).table["selected"]

@@ -57,7 +57,7 @@ def tally_arcs(
         work[cuts[k], STEP] += steps[k] ** 2
     if not ends_only:
         _count_inner(cuts, steps, FINE_CUTS if fine else SAMPLED_CUTS, work)
-    return _into_bands(size, members, least_cell, size if fine else BAND_GROWTH, work, arcs)
+    return _into_bands(size, members, least_cell, BAND_GROWTH + fine * size, work, arcs)
 
 
 @compiled(inline="always")

@@ -12,7 +12,7 @@ from ...calibration.staged import Effort
 from ...execution import TileResult, map_tiles, resume, sending_data_once
 from ...inputs import InputError, Study, check_choice, check_count, listed, plural, pool
 from ..rules import Rule, theory_threshold
-from .contrasts import Statistic, column_tiles, sort_columns
+from .contrasts import Battery, Statistic, column_tiles, sort_columns
 from .result import MarginalScreen
 from .shared import shared_pvalues
 from .tiles import Job, screen_tile
@@ -27,8 +27,8 @@ TESTS = {
 DESCRIPTIONS = ("auc", "group", "low", "high", "share_group", "share_rest", "n_group", "n_rest")
 DEFAULT_RESAMPLES = 1999
 LEAST_RESAMPLES, MOST_RESAMPLES = 499, 10**6
-# A tile of permutation tests holds about so many values of the statistic at most.
-VALUES_PER_TILE = 2**17
+# A tile of permutation tests scans about so many rows at most, counting short features as longer.
+ROWS_PER_TILE, SHORTEST_SCAN = 2**26, 500
 # Listing every labeling for every feature is quick up to so many labels in all.
 QUICK_TO_LIST = 2e7
 
@@ -175,7 +175,10 @@ def _test_features(job: Job, executor: Any, checkpoint: Any) -> TileResult:
     if effort is None:
         tiles = column_tiles(study)
     else:
-        tiles = column_tiles(study, max(1, VALUES_PER_TILE // effort.n_resamples))
+        draws = int(min(effort.n_resamples, count_labelings(study.design)))
+        scans = len(Battery.of(statistic, study.design).scans) * draws
+        width = ROWS_PER_TILE // (scans * max(len(study.rows), SHORTEST_SCAN))
+        tiles = column_tiles(study, max(width, 1))
     options = {"executor": executor, "checkpoint": checkpoint}
     parts = list(map_tiles(screen_tile, job, tiles, label="Screening", **options))
     found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -201,7 +204,7 @@ def _table(
     )
     columns = tests | {"selected": selected} | {name: found[name][order] for name in DESCRIPTIONS}
     names = pd.Index([str(group) for group in study.design.groups])
-    index = study.features.take(order).rename("feature")
+    index = study.features.to_flat_index().take(order).rename("feature")
     return pd.DataFrame(columns | {"group": names.take(columns["group"])}, index, copy=False)
 
 

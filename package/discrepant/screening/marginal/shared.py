@@ -15,7 +15,9 @@ from .bounds import pvalue_bounds
 from .contrasts import CELLS_PER_TILE, Battery, Statistic, sort_columns
 from .interval_tails import EXACT_BLOCKS
 
-LEAST_DRAWS, MOST_DRAWS = 1000, 10_000
+USUAL_DRAWS, MOST_DRAWS = 1000, 10_000
+# Long features get fewer draws: as many as hold so many labels, but no fewer than this.
+USUAL_LABELS, LEAST_DRAWS = 2_000_000, 250
 DRAWS_PER_FEATURE = 10
 
 
@@ -76,7 +78,8 @@ def shared_pvalues(
 
 
 def _plan_draws(family: int, columns: Indices, rows: int, seed: int) -> list[Draws]:
-    total = min(max(len(columns) // 2, LEAST_DRAWS), MOST_DRAWS)
+    least = min(max(USUAL_LABELS // rows, LEAST_DRAWS), USUAL_DRAWS)
+    total = min(max(len(columns) // 2, least), MOST_DRAWS)
     n_tiles = min(-(-total * rows // CELLS_PER_TILE), total // DRAWS_PER_FEATURE)
     count = -(-total // n_tiles)
     places = np.random.default_rng([seed, family]).integers(
