@@ -12,7 +12,7 @@ from benchmarks.pages import publish
 from discrepant import Population, predict_power
 from discrepant.planning.alternative import alternative_of
 from discrepant.twosample.geometry import measure
-from discrepant.twosample.mmd import _statistic as kernel_statistic
+from discrepant.twosample.mmd import kernel_statistic
 from discrepant.twosample.procedure import Procedure, run_test
 from discrepant_symbolic import as_kernel
 

@@ -7,7 +7,7 @@ import pytest
 
 import discrepant as dc
 from discrepant import InputError, Population, sample_size_from_pilot
-from tests.rates import assert_rate_at_least, assert_rate_at_most
+from tests.rates import assert_rate_at_least, assert_rate_at_most, assert_rate_near
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def test_the_interval_covers_the_true_size(p, shared, shift):
         for _ in range(80)
     ]
     assert_rate_at_least([pilot.n_low <= truth <= pilot.n_high for pilot in pilots], 0.95)
-    assert np.median([pilot.n for pilot in pilots]) == pytest.approx(truth, rel=0.25)
+    assert_rate_near([pilot.n > truth for pilot in pilots], 0.5)
     assert np.mean([math.isfinite(pilot.n_high) for pilot in pilots]) > 0.4
 
 

@@ -13,7 +13,7 @@ from ..inputs import InputError, Study, check_number, listed, seed_from
 from ..results import Result, describe_study, result
 from ..twosample.block_sums import KernelMatrix
 from ..twosample.geometry import measure
-from ..twosample.mmd import kernel_statistic as kernel_statistic
+from ..twosample.mmd import kernel_statistic
 from ..twosample.procedure import Procedure, run_test
 from .pilot_moments import Pilot
 from .planned_test import PlannedTest, Signal
