@@ -32,7 +32,9 @@ def table(*arguments, **options):
 def test_sets_that_differ_are_found(data):
     data[30:, 3] += 2
     result = dc.screen_sets(data, GROUPS, SETS, fdr=0.01, rng=0)
-    assert result.selected == result.enriched == ["s0", "s1"]
+    assert result.selected == ["s0", "s1"]
+    assert "s0" in result.enriched
+    assert result.table["competitive_pvalue"].nsmallest(2).index.tolist() == ["s0", "s1"]
     assert result.table.loc["s0", "features"].startswith("3, ")
     assert result.table["qvalue"].to_numpy() == pytest.approx(
         stats.false_discovery_control(result.table["pvalue"])

@@ -17,12 +17,12 @@ TINY = 1e-100
 
 
 class Pass(NamedTuple):
-    """The rows, their cuts, the patterns of signs, and which features take part."""
+    """The rows, their cuts, which features take part, and any patterns of signs."""
 
     part: Part
     cuts: Any
-    flips: Singles
     usable: NDArray[np.bool_]
+    flips: Singles = np.empty((0, 0), dtype=np.float32)
 
     def totals(self, work: Callable[["Pass", slice], TileResult], label: str) -> TileResult:
         """Run over the features. Scores are joined, the highest peaks stay, the rest add up."""
@@ -40,7 +40,8 @@ class Pass(NamedTuple):
         """Features of range 1, so that no square overflows, or of zeros if they take no part."""
         values = self.part.block(columns)
         values = values - values.min(axis=1, keepdims=True)
-        values /= np.where(self.usable[columns], values.max(axis=1) + 5e-324, np.inf)[:, None]
+        spans = values.max(axis=1)
+        values /= np.where(self.usable[columns] & (spans > 0), spans, np.inf)[:, None]
         return without_batch_means(values, self.part.design)
 
     def blocks(self, columns: slice) -> Iterator[Floats]:

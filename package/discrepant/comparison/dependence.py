@@ -18,7 +18,7 @@ def dependence(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding
     cuts = cutter.blocks("dependence", MOST_KERNEL_ROWS)
     count, n_varying = cuts.shape[2], int(usable.sum())
     flips = cutter.flips(count)
-    tiles = feature_tiles(part.n_features, part.n_rows)
+    tiles = feature_tiles(part.n_features, part.n_rows, cuts[0].size)
     pvalues, products, scores = [], [], np.zeros(part.n_features)
     for cut in cuts:
         gram, own = np.zeros((cut.size, cut.size)), np.zeros((count, count))

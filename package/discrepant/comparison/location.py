@@ -32,7 +32,7 @@ def location(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
 
     cuts = sparse.vstack([cutter.mean_differences() for _ in range(N_CUTS)], format="csr")
     flips = cutter.flips(cuts.shape[0] // (2 * N_CUTS))
-    totals = Pass(part, cuts, flips, usable).totals(_location_tile, "Comparing means")
+    totals = Pass(part, cuts, usable, flips).totals(_location_tile, "Comparing means")
     n_used = int(usable.sum())
     pvalues = []
     for gram, peak in zip(totals["grams"], totals["peaks"], strict=True):
@@ -42,7 +42,9 @@ def location(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
     pulls = totals["pulls"] / (n_used * part.n_rows)
     if part.design.clusters is not None:
         pulls = np.bincount(part.design.clusters, pulls)
-    effect = root_mean_square(totals["effects"] / n_used, pulls @ pulls, BIAS / cutter.n_pairs)
+    effect = root_mean_square(
+        totals["effects"] / n_used, float(pulls @ pulls), BIAS / cutter.n_pairs
+    )
     return Finding(float(np.median(pvalues)), effect, totals["scores"])
 
 

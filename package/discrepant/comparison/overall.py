@@ -126,7 +126,7 @@ def _gram_tile(shared: tuple[Part, NDArray[np.intp]], columns: slice) -> TileRes
 def _kernels(part: Part, rows: NDArray[np.intp]) -> Iterator[tuple[Floats, float]]:
     """The kernel matrices of the standardised rows, each with its weight."""
     gram, n_varying = np.zeros((len(rows), len(rows))), 0
-    tiles = feature_tiles(part.n_features, part.n_rows)
+    tiles = feature_tiles(part.n_features, part.n_rows, len(rows))
     for tile in map_tiles(_gram_tile, (part, rows), tiles, label="Measuring distances"):
         gram += tile["gram"]
         n_varying += int(tile["n_varying"])

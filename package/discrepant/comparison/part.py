@@ -1,6 +1,8 @@
 """The rows that one comparison uses: all of a study's, or those of two of its groups."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,3 +36,11 @@ class Part:
     def unadjusted(self) -> "Part":
         """The same rows as they were measured, with no correction for covariates."""
         return replace(self, study=replace(self.study, adjust=None))
+
+
+def pairs_of_groups(study: Study) -> Iterator[Part]:
+    """Each pair of groups, in the order of `pairwise_followups`."""
+    design = study.design
+    for pair in combinations(range(len(design.groups)), 2):
+        rows = np.flatnonzero(np.isin(design.labels, pair))
+        yield Part(study, design.subset(rows), rows if len(design.groups) > 2 else None)

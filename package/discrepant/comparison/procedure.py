@@ -1,11 +1,7 @@
 """`compare`: the overall test, the kinds of difference, and follow-ups for pairs of groups."""
 
 import math
-from itertools import combinations
 from typing import Any, Literal
-
-import numpy as np
-import pandas as pd
 
 from ..calibration import adjust_for_covariates, least_pvalue, pairwise_followups
 from ..execution import require_memory
@@ -18,21 +14,16 @@ from ..inputs import (
     pool,
     seed_from,
 )
-from .kinds import KINDS, Assessment, assess_kinds
+from .components import tabulate
+from .kinds import KINDS, assess_kinds
 from .overall import MOST_KERNEL_ROWS, overall_null
-from .part import Part
-from .result import Comparison, named_features
+from .part import Part, pairs_of_groups
+from .result import Comparison
 
 MAX_RESAMPLES = 10**7
 # Working copies of one feature, its cuts and its labelings, in bytes a row.
 BYTES_A_ROW = 1000
 BYTES_A_PERMUTATION = 700
-MEASURES = {
-    "location": "root mean square difference in means, in standard deviations",
-    "scale": "typical ratio of the larger standard deviation to the smaller",
-    "dependence": "root mean square difference in rank correlation",
-    "shape": "root mean square difference in L-skewness and L-kurtosis",
-}
 
 
 def compare(
@@ -94,10 +85,11 @@ def compare(
     References
     ----------
     Yan and Zhang (2023). Kernel two-sample tests in high dimension: interplay between moment
-    discrepancy and dimension-and-sample orders. Biometrika 110(2).
+    discrepancy and dimension-and-sample orders. Biometrika 110, 411–430.
 
     Examples
     --------
+    >>> import numpy as np
     >>> rng = np.random.default_rng(1)
     >>> data = rng.normal(size=(120, 200))
     >>> data[60:] *= 1.3
@@ -128,9 +120,10 @@ def compare(
     )
     components = contributions = None
     if kinds:
-        by_pair = _assess_pairs(study, alpha / 2, seed)
-        level = alpha / 2 / len(by_pair) if null.pvalue <= alpha else 0.0
-        components, contributions = _tables(by_pair, level, study.features)
+        share = alpha / 2 / math.comb(len(study.design.groups), 2)
+        by_pair = [assess_kinds(part, share, seed) for part in pairs_of_groups(study)]
+        level = share if null.pvalue <= alpha else 0.0
+        components, contributions = tabulate(by_pair, level, study.features)
         if pairwise is not None:
             named = [", ".join(k for k in KINDS if pair[k].pvalue <= level) for pair in by_pair]
             pairwise = pairwise.assign(differs_in=named)
@@ -154,52 +147,6 @@ def compare(
         },
         seed=seed,
     )
-
-
-def _assess_pairs(study: Study, level: float, seed: int) -> list[dict[str, Assessment]]:
-    """The kinds in each pair of groups, which share the level equally."""
-    design = study.design
-    pairs = list(combinations(range(len(design.groups)), 2))
-    level /= len(pairs)
-    rows = (np.flatnonzero(np.isin(design.labels, pair)) for pair in pairs)
-    parts = (Part(study, design.subset(r), r if len(pairs) > 1 else None) for r in rows)
-    return [assess_kinds(part, level, seed) for part in parts]
-
-
-def _tables(
-    by_pair: list[dict[str, Assessment]], level: float, features: pd.Index
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each kind in the pair of groups where it is clearest, and the features' scores there."""
-    records, scores = [], {}
-    for kind in KINDS:
-        found = [pair[kind] for pair in by_pair]
-        best = min(found, key=lambda one: np.nan_to_num(one.pvalue, nan=np.inf))
-        if not best.pvalue <= level:
-            best = next((one for one in found if one.reason), best)
-        scores[kind] = best.scores
-        differs = best.pvalue <= level
-        records.append(
-            {
-                "pvalue": float(np.minimum(best.pvalue * len(found), 1.0)),
-                "differs": differs,
-                "verdict": "undetermined"
-                if best.reason
-                else "differs"
-                if differs
-                else "not detected",
-                "effect": best.effect.estimate,
-                "low": best.effect.low,
-                "high": best.effect.high,
-                "measure": MEASURES[kind],
-                "direction": best.direction if differs else "",
-                "features": named_features(pd.Series(best.scores, features)),
-                "group_a": best.groups[0],
-                "group_b": best.groups[1],
-                "reason": best.reason,
-            }
-        )
-    components = pd.DataFrame(records, pd.Index(KINDS, name="kind"))
-    return components, pd.DataFrame(scores, features.rename("feature"))
 
 
 def _limits(study: Study, alpha: float, n_resamples: int) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..inputs import Floats, InputError, check_choice, check_count
 from ..results import FOR_PLOTS, Result, describe_study, result
+from .components import leading
 
 WIDTH = 88
 SUBJECTS = {
@@ -18,15 +19,11 @@ SUBJECTS = {
     "shape": "the distributions' shapes",
 }
 EFFECTS = {
-    "location": "the gap is {} standard deviations",
-    "scale": "one standard deviation is {} times the other",
-    "dependence": "a rank correlation changes by {}",
+    "location": "The gap is {} standard deviations",
+    "scale": "One standard deviation is {} times the other",
+    "dependence": "A rank correlation changes by {}",
     "shape": "L-skewness and L-kurtosis change by {}",
 }
-MOST_NAMED = 5
-# After the first, a feature is named only with this score, and this share of the first's.
-NOTABLE_SCORE = 2.0
-NOTABLE_SHARE = 0.5
 
 
 @result
@@ -110,6 +107,9 @@ class Comparison(Result):
         for row in rows.get("undetermined", []):
             pair = "" if self.pairwise is None else f" for {row.group_a} and {row.group_b}"
             sentences.append(f"{row.Index.capitalize()} is undetermined{pair}: {row.reason}.")
+        if "differs" in rows:
+            sizes = "root mean squares over all features, " if self.n_features > 1 else ""
+            sentences.append(f"Sizes are {sizes}shown with 95% intervals.")
         return sentences
 
     def _finding(self, row: Any) -> str:
@@ -118,27 +118,12 @@ class Comparison(Result):
             "" if self.pairwise is None else f", most clearly for {row.group_a} and {row.group_b}"
         )
         text = f"{kind.capitalize()}: {SUBJECTS[kind]} differ (p = {row.pvalue:.2g}){between}. "
-        effect = EFFECTS[kind].format(_figure(row.effect))
-        effect += f" (95% interval {_figure(row.low)} to {_figure(row.high)})."
         if row.direction:
             text += f"They are {'mostly ' if self.n_features > 1 else ''}{row.direction}. "
-        if self.n_features == 1:
-            return text + effect[0].upper() + effect[1:]
-        return f"{text}Averaged over features, {effect} Leading features: {row.features}."
+        text += EFFECTS[kind].format(_figure(row.effect))
+        text += f" ({_figure(row.low)} to {_figure(row.high)})."
+        return text if self.n_features == 1 else f"{text} Leading features: {row.features}."
 
 
 def _figure(value: float) -> str:
     return f"{value:.2f}" if value < 100 else f"{value:,.0f}" if value < math.inf else "infinity"
-
-
-def named_features(scores: pd.Series) -> str:
-    """The few features that stand out, joined by commas."""
-    sizes = leading(scores, MOST_NAMED).abs()
-    least = min(sizes.max(), max(NOTABLE_SCORE, NOTABLE_SHARE * sizes.max()))
-    return ", ".join(map(str, sizes.index[sizes >= least]))
-
-
-def leading(scores: pd.Series, count: int) -> pd.Series:
-    """The scores that are largest in size, without those that are 0 or missing."""
-    scores = scores[scores.abs() > 0]
-    return scores.iloc[(-scores.abs()).to_numpy().argsort(kind="stable")[:count]]

@@ -43,7 +43,7 @@ def scale(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> ScaleFinding
     """Whether the variances differ."""
     cuts = cutter.blocks("scale")
     flips = cutter.flips(cuts.shape[2])
-    totals = Pass(part, cuts, flips, usable).totals(_scale_tile, "Comparing spreads")
+    totals = Pass(part, cuts, usable, flips).totals(_scale_tile, "Comparing spreads")
     n_used = int(usable.sum())
     bounded, plain = [], []
     for cut, gram in enumerate(totals["grams"][0]):

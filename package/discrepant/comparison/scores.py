@@ -18,9 +18,12 @@ FENCE = 1.1
 LEAST_CENTRED_STRATUM = 10
 
 
-def feature_tiles(n_features: int, height: int) -> list[slice]:
-    """Runs of features that stay in cache with ``height`` numbers each, and still suit BLAS."""
-    width = max(CELLS_IN_A_TILE // height, min(USUAL_WIDTH, MOST_CELLS // height), 1)
+def feature_tiles(n_features: int, height: int, usual_width: int = USUAL_WIDTH) -> list[slice]:
+    """Runs of features that stay in cache with ``height`` numbers each, and still suit BLAS.
+
+    A tile that returns a Gram matrix should be as wide as that, or the results outweigh the data.
+    """
+    width = max(CELLS_IN_A_TILE // height, min(usual_width, MOST_CELLS // height), 1)
     return [slice(start, start + width) for start in range(0, n_features, width)]
 
 

@@ -33,7 +33,7 @@ def shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
     """Whether the standardised marginal laws differ, feature by feature or on average."""
     cuts = cutter.blocks("shape")
     flips = cutter.flips(cuts.shape[2])
-    totals = Pass(part, cuts, flips, usable).totals(_shape_tile, "Comparing shapes")
+    totals = Pass(part, cuts, usable, flips).totals(_shape_tile, "Comparing shapes")
     pvalues = []
     for cut in range(len(cuts)):
         statistics = []
@@ -59,8 +59,7 @@ def _common_shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> tupl
     """
     n_cuts = 1 if 2 * cutter.n_pairs >= (1 - FEW_LEFT_OUT) * part.n_rows else 3
     cuts = [matched_blocks(part.design, 1, cutter.n_pairs, cutter.rng) for _ in range(n_cuts)]
-    no_flips = np.empty((0, 0), dtype=np.float32)
-    totals = Pass(part, cuts, no_flips, usable).totals(_common_tile, "Comparing tails")
+    totals = Pass(part, cuts, usable).totals(_common_tile, "Comparing tails")
     pvalues = 2 * _student_pvalues(totals["sums"]).min(axis=1)
     return float(np.median(pvalues)), totals["scores"]
 

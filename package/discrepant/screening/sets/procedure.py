@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...calibration import MAX_RESAMPLES, adjust_for_covariates, holm, least_pvalue, qvalues
-from ...comparison.part import Part
-from ...execution import require_memory, resume
+from ...comparison.part import Part, pairs_of_groups
+from ...execution import require_memory, resume, sending_data_once
 from ...inputs import Floats, Study, check_choice, check_count, check_number, pool
 from .membership import Membership, find_members, membership_notes, named_sets
 from .pvalues import LEAST_TILE, Permuter, Survey, Tally
@@ -19,6 +19,7 @@ NAMED_FEATURES = 3
 BYTES_A_CELL = 32
 
 
+@sending_data_once()
 def screen_sets(
     data: Any,
     groups: Any,
@@ -74,6 +75,7 @@ def screen_sets(
 
     Examples
     --------
+    >>> import numpy as np
     >>> rng = np.random.default_rng(1)
     >>> data = rng.normal(size=(60, 200))
     >>> data[30:, :10] += 0.8
@@ -163,20 +165,17 @@ def _followups(
     study: Study, membership: Membership, selected: Any, permuter: Permuter
 ) -> pd.DataFrame | None:
     """Each pair of groups in each selected set; None when there are only two groups."""
-    design = study.design
-    pairs = list(combinations(range(len(design.groups)), 2))
+    pairs = list(combinations(study.design.groups, 2))
     if len(pairs) == 1:
         return None
     pvalues = np.empty((len(selected), len(pairs)))
-    for index, pair in enumerate(pairs if len(selected) else []):
-        rows = np.flatnonzero(np.isin(design.labels, pair))
-        part = Part(study, design.subset(rows), rows)
+    for index, part in enumerate(pairs_of_groups(study) if len(selected) else []):
         pvalues[:, index] = permuter.pvalues(part, membership.matrix[selected])
     return pd.DataFrame(
         {
             "set": membership.names[selected].repeat(len(pairs)),
-            "group_a": [design.groups[a] for a, _ in pairs] * len(selected),
-            "group_b": [design.groups[b] for _, b in pairs] * len(selected),
+            "group_a": [a for a, _ in pairs] * len(selected),
+            "group_b": [b for _, b in pairs] * len(selected),
             "pvalue": pvalues.ravel(),
             "adjusted_pvalue": np.ravel([holm(row) for row in pvalues]),
         }
@@ -204,5 +203,5 @@ def _limits(study: Study, tally: Tally, table: pd.DataFrame, fdr: float) -> list
         return []
     return [
         f"No p-value can be below {least:.3g}, since {cause}. "
-        f"So a set cannot be selected unless many differ together."
+        "So a set cannot be selected unless many differ together."
     ]

@@ -15,8 +15,8 @@ from .statistic import TOLERANCE, Job, count_tile, survey_tile
 FIRST_DRAWS = 999
 USUAL_DRAWS = 9999
 MOST_DRAWS = 10**6
-# Sets times draws that cost so little that they are spent on finer p-values in any case.
-CHEAP_SET_DRAWS = 10**6
+# Members times rows times draws that cost so little that they go to finer p-values in any case.
+CHEAP_WORK = 3e9
 # A set is settled once this many permutations have reached its statistic.
 ENOUGH_REACHED = 20
 # Drawing stops when sets that nothing reaches would have q-values this many times below the FDR.
@@ -97,17 +97,21 @@ class Permuter:
         while not tally.is_exact:
             is_open = (tally.reached < ENOUGH_REACHED) | (self.n_resamples is not None)
             open_sets = np.flatnonzero(is_open)
-            goal = self.n_resamples or min(self._needed(job, len(open_sets)), 10 * done + 9)
-            if goal <= done or not len(open_sets):
+            if not len(open_sets):
                 return
             narrowed = Job(job.part, job.matrix[open_sets], job.seed)
+            goal = self.n_resamples or min(self._needed(narrowed, len(is_open)), 10 * done + 9)
+            if goal <= done:
+                return
             tally.reached[open_sets] += self._count(narrowed, range(done, goal))
             tally.tried[open_sets] = done = goal
 
-    def _needed(self, job: Job, n_open: int) -> int:
-        needed = MARGIN * job.matrix.shape[0] / (self.fdr * max(n_open, 1))
-        useful = ENOUGH_REACHED / least_pvalue(job.part.design)
-        cheap = min(CHEAP_SET_DRAWS / max(n_open, 1), USUAL_DRAWS)
+    def _needed(self, open_sets: Job, n_sets: int) -> int:
+        """The draws that the open sets' q-values need, or more if they cost little."""
+        part, n_open = open_sets.part, open_sets.matrix.shape[0]
+        needed = MARGIN * n_sets / (self.fdr * n_open)
+        useful = ENOUGH_REACHED / least_pvalue(part.design)
+        cheap = min(CHEAP_WORK / (open_sets.matrix.nnz * part.n_rows), USUAL_DRAWS)
         return int(max(min(needed, useful, MOST_DRAWS), cheap))
 
     def _count(self, job: Job, draws: range) -> Any:
