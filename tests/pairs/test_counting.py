@@ -66,7 +66,7 @@ def test_pair_scores_equal_the_direct_count(kind, gaps):
         data = KINDS[kind](rng, (rng.integers(4, 40), 7))
         data[rng.random(data.shape) < gaps] = np.nan
         labels = random_labels(rng, len(data))
-        found = dc.mac_pair_scores(data, labels)
+        found = pair_maxima(data.T, None, labels, range(len(data)))[np.triu_indices(7, 1)]
         np.testing.assert_allclose(found, direct_pairs(data, labels), rtol=1e-12)
 
 
@@ -78,8 +78,10 @@ def test_groups_that_fill_any_number_of_words(n, m, gaps):
     data = np.hstack([make(rng, (n + m, 1)) for make in KINDS.values()])
     data[:, 0] += 3 * labels
     data[rng.random(data.shape) < gaps] = np.nan
-    found = dc.mac_pair_scores(data, labels)
-    np.testing.assert_allclose(found, direct_pairs(data, labels), rtol=1e-12)
+    expected = direct_pairs(data, labels)
+    together = pair_maxima(data.T, None, labels, range(n + m))[np.triu_indices(len(KINDS), 1)]
+    np.testing.assert_allclose(together, expected, rtol=1e-12)
+    np.testing.assert_allclose(dc.mac_pair_scores(data, labels), expected, rtol=1e-12)
 
 
 def test_the_quick_test_never_passes_over_a_maximum():
@@ -95,16 +97,17 @@ def test_the_quick_test_never_passes_over_a_maximum():
     np.testing.assert_allclose(found, exact, rtol=1e-13)
 
 
-def test_tiles_leave_scores_alone(monkeypatch):
+@pytest.mark.parametrize(("size", "width"), [(16, 150), (150, 3)])
+def test_tiles_leave_scores_alone(monkeypatch, size, width):
     rng = np.random.default_rng(6)
-    data, labels = rng.normal(size=(16, 150)), np.arange(16) % 2
-    data[3, 140] = np.nan
+    data, labels = rng.normal(size=(size, width)), np.arange(size) % 2
+    data[3, -1] = np.nan
     whole = dc.mac_pair_scores(data, labels)
     monkeypatch.setattr(candidates, "MOST_WIDTH", 64)
     monkeypatch.setattr(candidates, "LEAST_WORK", 1)
     monkeypatch.setattr(candidates, "MOST_WORK", 2e5)
     np.testing.assert_allclose(dc.mac_pair_scores(data, labels), whole, rtol=1e-13)
-    for a, b in np.sort([rng.choice(150, 2, replace=False) for _ in range(300)]):
+    for a, b in np.sort([rng.choice(width, 2, replace=False) for _ in range(2 * width)]):
         assert squareform(whole)[a, b] == pytest.approx(direct(data[:, [a, b]], labels))
 
 

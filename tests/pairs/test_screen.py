@@ -75,6 +75,23 @@ def test_no_pair_is_selected_without_an_interaction(draw):
     assert_rate_at_most([bool(screen.selected) for screen in screens], 0.05)
 
 
+@pytest.mark.parametrize("option", ["strata", "clusters", "covariates"])
+def test_an_xor_is_found_under_each_design(option):
+    rng = np.random.default_rng(7)
+    subjects = np.arange(160) // 2
+    groups = (subjects if option == "clusters" else np.arange(160)) % 2
+    data = rng.normal(size=(160, 6))
+    data[:, 1] = np.abs(data[:, 1]) * np.sign(data[:, 0]) * (2 * groups - 1)
+    design = {option: rng.normal(size=160) if option == "covariates" else subjects}
+    assert dc.screen_pairwise(data, groups, **design, rng=0).selected == [(0, 1)]
+
+
+def test_groups_too_small_to_select_from_are_noted(screen):
+    data = np.random.default_rng(8).normal(size=(10, 30))
+    assert "too small" in dc.screen_pairwise(data, np.arange(10) % 2, rng=0).notes[-1]
+    assert not any("too small" in note for note in screen.notes)
+
+
 def test_restricted_searches(planted, screen):
     scores = dict(zip(pairs_of(screen), screen.table["statistic"], strict=True))
     listed = dc.screen_pairwise(*planted, pairs=[("b", "a"), ("a", "b"), ("j", "c"), ("e", "f")])
@@ -93,7 +110,7 @@ def test_restricted_searches(planted, screen):
 def test_the_best_pairs_are_kept_whatever_the_tiles(monkeypatch, listed):
     monkeypatch.setattr(candidates, "MOST_WIDTH", 64)
     monkeypatch.setattr(candidates, "LEAST_WORK", 1)
-    monkeypatch.setattr(candidates, "MOST_WORK", 1e5)
+    monkeypatch.setattr(candidates, "MOST_WORK", 2e5)
     data, groups = np.random.default_rng(4).normal(size=(24, 200)), np.arange(24) % 2
     pairs = np.array(list(combinations(range(200), 2)))[:: 3 if listed else 1]
     options = {"pairs": pairs if listed else None, "marginal": {"threshold": 99}, "keep": 20}

@@ -49,7 +49,7 @@ class MacTable:
         return f"Rows within {balls} of row {listed([self.centre_row])}:\n{counts}"
 
 
-def distances_from(features: Floats, centres: slice) -> tuple[Floats, Floats]:
+def distances_from(features: Floats, centres: NDArray[np.intp]) -> tuple[Floats, Floats]:
     """Euclidean distances (centres, rows) on some (features, rows), and the centres' norms."""
     if len(features) == 1:
         return np.abs(features[0] - features[0, centres, None]), np.abs(features[0, centres])
@@ -67,7 +67,7 @@ def count_cells(
     features = points.to_numpy().T
     cell, radii = np.zeros(len(points), dtype=np.intp), []
     for side in sides:
-        (distances,), (norm,) = distances_from(features[side], slice(centre, centre + 1))
+        (distances,), (norm,) = distances_from(features[side], np.array([centre]))
         radii.append(float(distances[edge]))
         cell = 2 * cell + (distances > reach(norm, radii[-1]))
     names = pd.Index(CELLS[len(sides)], name="cell")

@@ -72,13 +72,13 @@ def _ball_sizes(side: Neighbours, c: int, sizes: Indices) -> None:
 def search_centres(
     left: Neighbours,
     right: Neighbours,
-    start: int,
+    centres: Indices,
     members: Tallies,
     room: Tallies,
     best: Floats,
     at: Indices,
 ) -> None:
-    """Raise ``best`` to the largest chi-square about the centres from row ``start`` on.
+    """Raise ``best`` to the largest chi-square about some centres.
 
     ``members`` is (batches, rows, LANES), 1 in the first group, and ``best`` is (batches, LANES).
     ``at`` receives the centre and edge of the very first labeling's best, and ``room`` is
@@ -88,7 +88,7 @@ def search_centres(
     sizes, places = np.empty((2, size), dtype=np.intp), np.empty(size, dtype=np.intp)
     tree, below = room[0], room[1]
     bars = np.zeros(best.shape, dtype=np.float32)
-    for c in range(len(left.order)):
+    for c, centre in enumerate(centres):
         _ball_sizes(left, c, sizes[0])
         _ball_sizes(right, c, sizes[1])
         for place in range(size):
@@ -103,10 +103,10 @@ def search_centres(
                 for k in range(LANES):
                     below[place + 1, k] = running[k]
             edge = _sweep(
-                start + c, left.order[c], sizes, places, own, below, tree, best[batch], bars[batch]
+                centre, left.order[c], sizes, places, own, below, tree, best[batch], bars[batch]
             )
             if batch == 0 and edge >= 0:
-                at[0], at[1] = start + c, edge
+                at[0], at[1] = centre, edge
 
 
 @compiled(fastmath={"contract"})

@@ -12,6 +12,7 @@ from .cells import distances_from
 from .crossing import Indices, Neighbours, Tallies, search_centres
 from .vectors import LANES, aligned
 
+ALL = slice(None)
 DISTANCES_AT_ONCE = 2**17
 # Centres × rows × batches of labelings: about a tenth of a second.
 STEPS_PER_TILE = 2**22
@@ -34,7 +35,7 @@ def split(code: int, n_features: int) -> NDArray[np.bool_]:
     return (2 * code + 1) >> np.arange(n_features) & 1 == 1
 
 
-def _neighbours(features: Floats, centres: slice) -> Neighbours:
+def _neighbours(features: Floats, centres: Indices) -> Neighbours:
     distances, norms = distances_from(features, centres)
     if len(features) > 1:
         return Neighbours(distances, distances.argsort(axis=1), norms)
@@ -43,7 +44,7 @@ def _neighbours(features: Floats, centres: slice) -> Neighbours:
 
 @compiled
 def _outside_in(distances: Floats, ascending: Indices) -> Indices:
-    """On one feature the farthest row is at an end of the sort order, so no more sorts are needed."""
+    """On one feature the farthest row is at an end of the sort order, so one sort serves all."""
     order = np.empty(distances.shape, dtype=np.intp)
     for c, own in enumerate(distances):
         low, high = 0, len(own) - 1
@@ -64,31 +65,34 @@ def _in_lanes(labelings: Labels) -> Tallies:
     return members
 
 
-def _search(shared: tuple[Floats, Tallies], tile: tuple[int, slice]) -> TileResult:
-    (features, members), (code, centres) = shared, tile
-    left = split(code, len(features))
+def _search(shared: tuple[Floats, Tallies], tile: tuple[int, range]) -> TileResult:
+    features, members = shared
+    left, centres = split(tile[0], len(features)), np.array(tile[1], dtype=np.intp)
     best, at = np.zeros((len(members), LANES)), np.zeros(2, dtype=np.intp)
     room = aligned((2, features.shape[1] + 1, LANES), np.int16)
     sides = _neighbours(features[left], centres), _neighbours(features[~left], centres)
-    search_centres(*sides, centres.start, members, room, best, at)
+    search_centres(*sides, centres, members, room, best, at)
     return {"best": best.ravel(), "at": at}
 
 
-def _tiles(features: Floats, members: Tallies) -> list[tuple[int, slice]]:
+def _tiles(features: Floats, members: Tallies, share: slice = ALL) -> list[tuple[int, range]]:
     n_features, size = features.shape
     step = max(1, min(DISTANCES_AT_ONCE, STEPS_PER_TILE // len(members)) // size)
+    centres = range(size)[share]
     return [
-        (code, slice(start, start + step))
+        (code, centres[start : start + step])
         for code in range(2 ** (n_features - 1) - 1)
-        for start in range(0, size, step)
+        for start in range(0, len(centres), step)
     ]
 
 
-def joint_values(features: Floats, labelings: Labels) -> Floats:
-    """MAC of (features, rows) under each labeling, on this thread alone."""
+def joint_values(features: Floats, labelings: Labels, centres: slice = ALL) -> Floats:
+    """MAC of (features, rows) under each labeling, about some centres, on this thread alone."""
     members = _in_lanes(labelings)
-    parts = [_search((features, members), tile)["best"] for tile in _tiles(features, members)]
-    return np.max(parts, axis=0)[: len(labelings)]
+    best = np.zeros(len(members) * LANES)
+    for tile in _tiles(features, members, centres):
+        np.maximum(best, _search((features, members), tile)["best"], out=best)
+    return best[: len(labelings)]
 
 
 def joint_search(features: Floats, labelings: Labels) -> tuple[Floats, Maximum]:

@@ -98,7 +98,7 @@ def meet(
     """Test all of an edge's tables before valuing any: a branch on each would cost more."""
     shifts, empty = blocks.shifts, np.float32(ROUNDING * (n + m))
     later, passes = register(np.uint32, LANES), register(np.bool_, LANES)
-    queue, partners = register(np.uintp, LANES), register(np.uint64, LANES)
+    queue, partners = register(np.intp, LANES), register(np.uint64, LANES)
     for k in range(n_edges):
         left, right = blocks.balls[i, k], blocks.balls[j, k]
         stripes, terms = (left[0], right[0]), (blocks.terms[i, k], blocks.terms[j, k])
@@ -115,7 +115,7 @@ def meet(
             queue[waiting], partners[waiting] = a, passed
             waiting += np.uintp(passed != 0)
         for turn in range(waiting):
-            a = np.intp(queue[turn]) & (LANES - 1)
+            a = queue[turn] & (LANES - 1)
             own, sizes = blocks.sizes[i, k, a], blocks.sizes[j, k]
             _raise_best(left, a, right, partners[turn], shifts, own, sizes, n, m, best[a], bars[a])
 

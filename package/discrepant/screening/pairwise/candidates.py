@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...inputs import InputError, listed
+from ...inputs import InputError, Study, listed
 from ...mac.vectors import LANES
 
 Indices = NDArray[np.intp]
 
 MOST_WIDTH = 512
 VALUES_PER_SIDE = 2**20
-# Work is counted in tables, weighted by their rows. About 10¹⁰ of these take a second.
-LEAST_WORK, MOST_WORK, FEWEST_TILES = 1.5e9, 6e9, 8
+# A tile's processor cycles. Longer tiles are more efficient, as each starts its maxima afresh.
+LEAST_WORK, MOST_WORK, FEWEST_TILES = 6e8, 2.4e9, 8
 
 
 class Patch(NamedTuple):
@@ -42,6 +42,19 @@ class Patch(NamedTuple):
         if self.wanted is None:
             return np.ones(shape, dtype=bool)
         return np.bincount(self.wanted, minlength=math.prod(shape)).reshape(shape) > 0
+
+    def work_singly(self, n_rows: int) -> float:
+        """About how many processor cycles the pairs take one by one."""
+        return np.count_nonzero(self.cells()) * (130.0 * n_rows**2 + 4e5)
+
+    def work_together(self, n_rows: int) -> float:
+        """About how many cycles they take in blocks: to draw the balls, and to cross them."""
+        stripes = -(-n_rows // 128)
+        left, right = (-(-len(side) // LANES) for side in (self.left, self.partners))
+        drawn, crossed = (left, (right + 1) / 2) if self.right is None else (left + right, right)
+        return (
+            n_rows**2 / 2 * (850 * stripes * drawn + (30 + 18 * stripes) * len(self.left) * crossed)
+        )
 
 
 class Anchored:
@@ -118,8 +131,9 @@ class Tiles(Sequence[Tile]):
     def __init__(self, candidates: Candidates, n_rows: int) -> None:
         self.candidates, self.n_rows = candidates, n_rows
         first = candidates.patch(0)
-        pairs = len(first.left) * max(len(first.partners), LANES) / (1 + (first.right is None))
-        work = (pairs + 20 * len(first.partners)) * n_rows**2 / 2 * (1.5 + n_rows / 160)
+        # The first patch is a triangle, where most of the others are squares.
+        second = candidates.patch(min(1, candidates.n_patches - 1))
+        work = max(min(p.work_singly(n_rows), p.work_together(n_rows)) for p in (first, second))
         aim = np.clip(work * candidates.n_patches / FEWEST_TILES, LEAST_WORK, MOST_WORK)
         self.shares = int(np.clip(round(work / aim), 1, n_rows))
         self.indices = range(candidates.n_patches * self.shares)
@@ -172,3 +186,25 @@ def _positions(features: pd.Index, names: Any, argument: str) -> Indices:
             f"{' and so on' * (len(features) > 6)}."
         )
     return np.flatnonzero(is_single)[found]
+
+
+def choose_candidates(
+    study: Study,
+    varies: NDArray[np.bool_],
+    pairs: Indices | None,
+    anchors: NDArray[np.bool_] | None,
+) -> Candidates:
+    """The pairs that were asked for, without the features that do not vary."""
+    if pairs is not None:
+        pairs = pairs[varies[pairs].all(axis=1)]
+        if len(pairs):
+            return Listed(pairs)
+    else:
+        anchors = varies if anchors is None else anchors & varies
+        if anchors.any() and varies.sum() > 1:
+            others = np.flatnonzero(varies & ~anchors)
+            return Anchored(np.flatnonzero(anchors), others, len(study.rows))
+    raise InputError(
+        "There is no pair to test, since these features are constant or missing: "
+        f"{listed(study.features[~varies])}. Give at least two that vary."
+    )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...execution import TileResult, map_tiles, require_memory, resume
 from ...inputs import Floats, InputError, Study, pool
+from ...mac.joint import joint_values
 from ...mac.many_pairs import pair_maxima
 from ...mac.testing import check_two_groups
 from .candidates import Anchored, Indices, Tile, Tiles
@@ -74,9 +75,19 @@ def check_pairable(study: Study) -> None:
 
 def _score_tile(study: Study, tile: Tile, floors: Floats | float = 0.0) -> TileResult:
     patch, centres = tile
-    left, right = study.block(patch.left), None if patch.right is None else study.block(patch.right)
-    floors = np.where(patch.cells(), floors, np.inf)
-    return {"scores": pair_maxima(left, right, study.design.labels, centres, floors)}
+    cells, labels = patch.cells(), study.design.labels
+    left = study.block(patch.left)
+    right = None if patch.right is None else study.block(patch.right)
+    scores = np.where(cells, floors, np.inf)
+    if patch.work_singly(len(labels)) > patch.work_together(len(labels)):
+        return {"scores": pair_maxima(left, right, labels, centres, scores)}
+    share = slice(centres.start, None, centres.step)
+    for i, j in np.argwhere(cells):
+        pair = np.array([left[i], (left if right is None else right)[j]])
+        rows = ~np.isnan(pair).any(axis=0)
+        found = joint_values(pair[:, rows], labels[None, rows], share)[0] if rows.any() else 0.0
+        scores[i, j] = max(scores[i, j], found)
+    return {"scores": scores}
 
 
 class Ranking(NamedTuple):

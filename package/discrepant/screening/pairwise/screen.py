@@ -4,24 +4,30 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from ...calibration import adjust_for_covariates, qvalues
+from ...calibration import adjust_for_covariates
 from ...execution import resume, sending_data_once
-from ...inputs import Floats, InputError, Study, check_count, listed, plural, pool
-from ...mac import MacTable
-from ...mac.joint import joint_search
-from ...mac.testing import table_at
+from ...inputs import InputError, Study, check_count, pool
 from ..rules import theory_threshold
-from .candidates import Anchored, Candidates, Indices, Listed, Tiles, named_anchors, named_pairs
-from .nulls import PairTests, complete_rows, pooled_pvalues
+from .candidates import (
+    Candidates,
+    Tiles,
+    choose_candidates,
+    named_anchors,
+    named_pairs,
+)
+from .nulls import PairTests, pooled_pvalues
 from .outcome import PairScreen
+from .report import pair_cells, pair_table, scope_notes
 from .scores import best_pairs, check_pairable
-from .selecting import FIRST_ROUND, Rules, Selector, pvalues_in_rounds
+from .selecting import Rules, Selector, pvalues_in_rounds
 from .singles import Singles, screen_singles
 
-STAGES = np.array(["M21", "M22", "M1"])
+TOO_SMALL = (
+    "The groups are too small for one pair to be selected among {:,}, even if it parted them "
+    "perfectly. Add samples, narrow the search, or rank the pairs with `top=`."
+)
+CUT_SHORT = "More pairs may deserve selection than were held in memory. Raise `keep=`."
 
 
 @sending_data_once()
@@ -126,29 +132,50 @@ def screen_pairwise(
         checkpoint, rng, study, screen="pairs", pairs=pairs, anchors=anchors, **settings
     )
     options = {"executor": executor, "checkpoint": checkpoint}
-    alone, singles = screen_singles(study, rules.m1, seed, **options)
-    candidates = _candidates(study, singles.varies, pairs, anchors)
+    singles = screen_singles(study, rules.m1, seed, **options)
+    candidates = choose_candidates(study, singles.varies, pairs, anchors)
+    return _screen_pairs(study, singles, candidates, rules, settings, seed, **options)
+
+
+def _screen_pairs(
+    study: Study,
+    singles: Singles,
+    candidates: Candidates,
+    rules: Rules,
+    settings: dict[str, Any],
+    seed: int,
+    **options: Any,
+) -> PairScreen:
     n_pairs = candidates.count(singles.varies)
     n_tested = n_pairs - candidates.count(singles.kept)
     n, m = study.design.sizes
     theory = theory_threshold(n, m, n_tested, degrees=3)
 
     ranking = singles.ranking(rules.m21)
-    tiles = Tiles(candidates, len(study.rows))
-    best, scores = best_pairs(study, tiles, ranking, keep, **options)
-    stages = singles.kept[best].sum(axis=1)
-    testable = slice(np.count_nonzero(stages < 2))
-    pooled = pooled_pvalues(study, candidates, n_tested, scores[testable], seed, **options)
-    tests = PairTests(study, best[testable], scores[testable], pooled, n_resamples, seed, **options)
-    selects = Selector(rules, scores - ranking.handicap(*best.T), stages == 1, n_tested, theory)
-    pvalues, is_cut_short = pvalues_in_rounds(tests, selects)
+    best, scores = best_pairs(
+        study, Tiles(candidates, len(study.rows)), ranking, settings["keep"], **options
+    )
+    n_kept = singles.kept[best].sum(axis=1)
+    pairs, statistics = best[n_kept < 2], scores[n_kept < 2]
+    # No statistic exceeds the number of rows, so the last p-value is the least there can be.
+    levels = np.append(statistics, n + m)
+    pooled = pooled_pvalues(study, candidates, n_tested, levels, seed, **options)
+    tests = PairTests(
+        study, pairs, statistics, pooled[:-1], settings["n_resamples"], seed, **options
+    )
+    selects = Selector(rules, scores - ranking.handicap(*best.T), n_kept == 1, n_tested, theory)
+    pvalues, goes_on = pvalues_in_rounds(tests, selects)
 
-    table = _table(study, singles, best, scores, pvalues, selects)
-    notes = _notes(study, singles, n_pairs - n_tested, is_cut_short and keep < n_tested)
+    table = pair_table(study, singles, best, scores, pvalues, selects)
+    notes = scope_notes(study, singles, n_pairs - n_tested)
+    if goes_on and len(pairs) < n_tested:
+        notes.append(CUT_SHORT)
+    if rules.m21.controls_fdr and pooled[-1] * n_tested > rules.m21.fdr:
+        notes.append(TOO_SMALL.format(n_tested))
     return PairScreen(
         table=table.reset_index(drop=True),
-        marginal=alone,
-        best=_cells(study, best[table.index[0]]),
+        marginal=singles.screen,
+        best=pair_cells(study, best[table.index[0]]),
         rule=rules.describe(theory),
         group_sizes=study.design.group_sizes,
         n_pairs=n_pairs,
@@ -157,86 +184,3 @@ def screen_pairwise(
         settings=settings | study.design.settings,
         seed=seed,
     )
-
-
-def _candidates(
-    study: Study,
-    varies: NDArray[np.bool_],
-    pairs: Indices | None,
-    anchors: NDArray[np.bool_] | None,
-) -> Candidates:
-    if pairs is not None:
-        pairs = pairs[varies[pairs].all(axis=1)]
-        if len(pairs):
-            return Listed(pairs)
-    else:
-        anchors = varies if anchors is None else anchors & varies
-        if anchors.any() and varies.sum() > 1:
-            others = np.flatnonzero(varies & ~anchors)
-            return Anchored(np.flatnonzero(anchors), others, len(study.rows))
-    raise InputError(
-        "There is no pair to test, since these features are constant or missing: "
-        f"{listed(study.features[~varies])}. Give at least two that vary."
-    )
-
-
-def _table(
-    study: Study,
-    singles: Singles,
-    best: Indices,
-    scores: Floats,
-    pvalues: Floats,
-    selects: Selector,
-) -> pd.DataFrame:
-    """The listed pairs, best first, indexed by their places in ``best``."""
-    spare = max(0, min(FIRST_ROUND, len(best)) - len(pvalues))
-    pairs, scores = best[: len(pvalues) + spare], scores[: len(pvalues) + spare]
-    table = pd.DataFrame(
-        {
-            "feature_a": study.features.take(pairs[:, 0]).to_flat_index(),
-            "feature_b": study.features.take(pairs[:, 1]).to_flat_index(),
-            "statistic": scores,
-            "gain": scores - singles.statistics[pairs].max(axis=1),
-            "stage": STAGES[singles.kept[pairs].sum(axis=1)],
-            "pvalue": np.pad(pvalues, (0, spare), constant_values=1),
-            "qvalue": np.pad(qvalues(pvalues, selects.n_tested), (0, spare), constant_values=1),
-            "selected": np.pad(selects(pvalues), (0, spare)),
-            "n_rows": _count_complete(study, pairs),
-        }
-    )
-    return table.iloc[np.lexsort([table["pvalue"], ~table["selected"]])]
-
-
-def _count_complete(study: Study, pairs: Indices) -> Indices:
-    parts = np.array_split(pairs, -(-len(pairs) // FIRST_ROUND))
-    sums = (study.dense(part[:, 0]) + study.dense(part[:, 1]) for part in parts)
-    return np.concatenate([np.count_nonzero(~np.isnan(total), axis=0) for total in sums])
-
-
-def _cells(study: Study, pair: Indices) -> MacTable | None:
-    own = complete_rows(study, pair)
-    if len(own.design.groups) < 2:
-        return None
-    features = own.block()
-    return table_at(own, features, joint_search(features, own.design.labels[None, :])[1])
-
-
-def _notes(study: Study, singles: Singles, n_untested: int, is_cut_short: bool) -> list[str]:
-    notes = []
-    if not singles.varies.all():
-        notes.append(
-            f"Pairs leave out {plural((~singles.varies).sum(), 'constant or empty feature')}: "
-            f"{listed(study.features[~singles.varies])}."
-        )
-    if singles.has_gaps:
-        notes.append(
-            "Some values are missing. Each pair was tested on the rows that both of its features "
-            "have, which n_rows counts."
-        )
-    if n_untested:
-        notes.append(
-            f"Not tested, as both features were selected alone: {plural(n_untested, 'pair')}."
-        )
-    if is_cut_short:
-        notes.append("More pairs may deserve selection than were held in memory. Raise `keep=`.")
-    return notes

@@ -16,8 +16,9 @@ VALUES_AT_ONCE = 2**20
 
 
 class Singles(NamedTuple):
-    """For each feature in the order of the data: its MAC₁, and whether it was selected alone."""
+    """The screen, and in the order of the data each feature's MAC₁ and whether it was selected."""
 
+    screen: MarginalScreen
     statistics: Floats
     kept: NDArray[np.bool_]
     varies: NDArray[np.bool_]
@@ -29,20 +30,21 @@ class Singles(NamedTuple):
         return Ranking(np.where(counts, self.statistics, 0.0), self.kept)
 
 
-def screen_singles(
-    study: Study, rule: Rule, seed: int, **options: Any
-) -> tuple[MarginalScreen, Singles]:
+def screen_singles(study: Study, rule: Rule, seed: int, **options: Any) -> Singles:
     """Screen each feature alone. The paper's rules go with the paper's statistic."""
     names = study.features if study.features.is_unique else pd.RangeIndex(len(study.features))
     statistic: Any = "combined" if rule.controls_fdr else "mac"
     screen = screen_study(replace(study, features=names), statistic, rule, seed, **options)
     positions = names.get_indexer(screen.table.index)
     table = screen.table.iloc[np.argsort(positions)]
-    varies = _varies(study)
-    has_gaps = bool((table["n_group"] + table["n_rest"] < len(study.rows)).any())
-    singles = Singles(table["statistic"].to_numpy(), table["selected"].to_numpy(), varies, has_gaps)
     named = screen.table.set_axis(study.features.take(positions).rename("feature"))
-    return replace(screen, table=named), singles
+    return Singles(
+        screen=replace(screen, table=named),
+        statistics=table["statistic"].to_numpy(),
+        kept=table["selected"].to_numpy(),
+        varies=_varies(study),
+        has_gaps=bool((table["n_group"] + table["n_rest"] < len(study.rows)).any()),
+    )
 
 
 def _varies(study: Study) -> NDArray[np.bool_]:
