@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
+from importlib import import_module
 from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
@@ -62,9 +63,8 @@ class Result:
 
     def plot(self, *args: Any, **options: Any) -> Any:
         """Draw the result. See `discrepant.display.plot` for each kind's options."""
-        from .display import plot
-
-        return plot(self, *args, **options)
+        # The one import that goes upwards: by name, or mypy sees a cycle through every result.
+        return import_module("discrepant.display").plot(self, *args, **options)
 
     def __repr__(self) -> str:
         notes = (textwrap.fill(f"Note: {n}", 88, subsequent_indent="  ") for n in self.notes)
@@ -97,6 +97,8 @@ class TestResult(Result):
         With more than two groups, each pair's test and its Holm-adjusted p-value.
     null_values
         The statistic under permuted labels, where those were drawn.
+    null_skewness
+        The skewness of the fitted null law, where the p-value came from one.
     """
 
     __test__ = False
@@ -111,6 +113,7 @@ class TestResult(Result):
     n_features: int
     pairwise: pd.DataFrame | None = None
     null_values: Floats | None = field(default=None, metadata=FOR_PLOTS)
+    null_skewness: float | None = field(default=None, metadata=FOR_PLOTS)
 
     def details(self) -> list[str]:
         """Lines that a particular test adds to the summary."""

@@ -1,6 +1,5 @@
 """From what the user gave to a design and the distances among its rows."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -9,7 +8,6 @@ import numpy as np
 from ..calibration import adjust_for_covariates
 from ..execution import require_memory
 from ..inputs import (
-    DiscrepantWarning,
     Floats,
     InputError,
     Study,
@@ -18,6 +16,7 @@ from ..inputs import (
     listed,
     pool,
     pool_pairwise,
+    warn_of_dominance,
 )
 from .distances import Distances, GivenDistances, Points
 
@@ -25,8 +24,6 @@ Precomputed = Literal["distance", "kernel"]
 
 # Squares of values outside this range overflow, or vanish, on their way to a third moment.
 LARGEST_SPREAD = 1e45
-DOMINANT_SHARE = 0.9
-DOMINANT_RATIO = 100
 
 
 def measure(
@@ -52,9 +49,7 @@ def measure(
         return study, GivenDistances(_squared_distances(study, precomputed))
     study = adjust_for_covariates(pool(samples, groups, nan_policy=nan_policy, **design))
     values, variances = (_sparse_points if study.is_sparse else centred_points)(study, scale)
-    for note in _dominance(study, variances):
-        warnings.warn(note, DiscrepantWarning, stacklevel=3)
-        study = study.noting(note)
+    study = warn_of_dominance(study, variances, "If the units differ, use `scale=True`.")
     return study, Points(values)
 
 
@@ -116,21 +111,3 @@ def _check_magnitude(study: Study, variances: Floats, is_constant: bool) -> None
             f"{1 / LARGEST_SPREAD:g} to {LARGEST_SPREAD:g}, where distances can be computed. "
             "Change its unit."
         )
-
-
-def _dominance(study: Study, variances: Floats) -> list[str]:
-    """A note if a few columns make up nearly all of every distance."""
-    ordered = -np.sort(-variances[variances > 0])
-    if len(ordered) < 2 or ordered[0] < DOMINANT_RATIO * ordered[-1]:
-        return []
-    shares = np.cumsum(ordered) / ordered.sum()
-    count = int(np.searchsorted(shares, DOMINANT_SHARE)) + 1
-    if count > min(len(ordered) - 1, max(5, len(ordered) // 20)):
-        return []
-    if ordered[count - 1] < DOMINANT_RATIO * ordered[(count + len(ordered)) // 2]:
-        return []
-    names = study.features[np.argsort(-variances)[:count]]
-    return [
-        f"The distances are dominated by {listed(names)}, with {shares[count - 1]:.1%} of the "
-        "variance, so the other features hardly count. If the units differ, use `scale=True`."
-    ]

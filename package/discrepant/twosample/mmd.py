@@ -129,7 +129,7 @@ def mmd_test(
         clusters=clusters,
         covariates=covariates,
     )
-    statistic, gamma = _statistic(kernel, bandwidth, distances)
+    statistic, gamma = kernel_statistic(kernel, bandwidth, distances)
     used: dict[str, Any] = {"kernel": str(kernel.expression), "bandwidth": gamma}
     if precomputed == "kernel":
         used = dict.fromkeys(used)
@@ -163,7 +163,7 @@ def mmd_squared(
     study, distances = measure(
         [x, y, *more], groups, scale=scale, precomputed=precomputed, nan_policy=nan_policy
     )
-    statistic, _ = _statistic(kernel, bandwidth, distances)
+    statistic, _ = kernel_statistic(kernel, bandwidth, distances)
     return observed(block_sums(distances, statistic), study.design, unbiased_mmd)
 
 
@@ -182,9 +182,10 @@ def _checked_kernel(
     return discrepant_symbolic.as_kernel(kernel), bandwidth
 
 
-def _statistic(
+def kernel_statistic(
     kernel: "Kernel", bandwidth: Bandwidth, distances: Distances
 ) -> tuple[Statistic, float]:
+    """The unbiased MMD² with this kernel, and the bandwidth as a number."""
     gamma = median_bandwidth(distances) if bandwidth == "median" else bandwidth
     variance = partial(plug_in_variance, kernel, gamma)
     return Statistic(lambda squared: kernel(squared / gamma), unbiased_mmd, variance), gamma

@@ -76,6 +76,7 @@ class Outcome(NamedTuple):
     zscore: float
     calibration: str
     null_values: Floats | None = None
+    null_skewness: float | None = None
 
 
 def run_test(
@@ -84,12 +85,12 @@ def run_test(
     """Test all groups, then each pair of them; return the fields of a `TestResult`."""
 
     def follow_up(rows: NDArray[np.intp], design: Design) -> dict[str, float]:
-        pair = _outcome(distances.subset(rows), design, statistic, procedure)
+        pair = calibrated(distances.subset(rows), design, statistic, procedure)
         return {"statistic": pair.statistic, "pvalue": pair.pvalue}
 
     options = vars(procedure) | settings
     return {
-        **_outcome(distances, study.design, statistic, procedure)._asdict(),
+        **calibrated(distances, study.design, statistic, procedure)._asdict(),
         "pairwise": pairwise_followups(study.design, follow_up),
         "group_sizes": study.design.group_sizes,
         "n_features": len(study.features),
@@ -122,9 +123,10 @@ def observed(kernel: BlockSums, design: Design, weights: Weights) -> float:
     return float(weighted_total(weights, *kernel.by_groups(design.labels[None], design.sizes))[0])
 
 
-def _outcome(
+def calibrated(
     distances: Distances, design: Design, statistic: Statistic, procedure: Procedure
 ) -> Outcome:
+    """The statistic and its p-value, by the procedure's method."""
     if procedure.method == "asymptotic":
         return _asymptotic(distances, design, statistic)
     if procedure.landmarks is None:
@@ -192,7 +194,8 @@ def _pearson3(
         return Outcome(value, 1.0, 0.0, calibration)
     zscore = (value - moments.mean) / moments.deviation
     tail = float(pearson3_tail(zscore, moments.skewness))
-    return Outcome(value, max(tail, least_pvalue(design)), zscore, calibration)
+    pvalue = max(tail, least_pvalue(design))
+    return Outcome(value, pvalue, zscore, calibration, null_skewness=moments.skewness)
 
 
 def _asymptotic(distances: Distances, design: Design, statistic: Statistic) -> Outcome:
@@ -222,4 +225,4 @@ def _asymptotic(distances: Distances, design: Design, statistic: Statistic) -> O
         )
     zscore = unbiased / np.sqrt(variance)
     pvalue = max(float(pearson3_tail(zscore, 0.0)), least_pvalue(design))
-    return Outcome(value, pvalue, float(zscore), calibration)
+    return Outcome(value, pvalue, float(zscore), calibration, null_skewness=0.0)
