@@ -17,7 +17,12 @@ ROOT = Path(__file__).parents[2]
 DATA = np.random.default_rng(0).normal(size=(12, 5))
 SCREENS = {
     "marginal": ("screen_marginal", 5000, {}),
-    "permuted": ("screen_marginal", 150, {"strata": np.arange(60) // 20}),
+    "pairs": ("screen_pairwise", 40, {}),
+    "sets": (
+        "screen_sets",
+        40,
+        {"sets": {f"from {k}": [k, k + 1, k + 2] for k in range(0, 36, 3)}},
+    ),
 }
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or limits")
@@ -95,5 +100,5 @@ def run_screen(screen, **options):
     data[:, 0] += 4 * groups
     data[:, 2] = np.where(groups, data[:, 1], -data[:, 1])
     data[:, 3::7] = data[:, 3::7].round()
-    data[:3, 4] = np.nan
+    data[:3, 4] = 0 if screen == "sets" else np.nan
     return getattr(discrepant, function)(data, groups, **{"rng": 3} | settings | options)

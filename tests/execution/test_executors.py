@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy import sparse
 
-from discrepant import InputError, options
+from discrepant import InputError, options, screen_marginal
 from discrepant.execution import connect, executors, map_tiles
 from tests.execution.jobs import (
     Parcel,
@@ -49,6 +50,14 @@ def test_dask_is_sent_the_data_once_and_frees_it(client):
     assert len({int(result["pid"]) for result in [first, *results]}) == 2
     assert parcel.times_sent == 1
     assert not held_jobs(client)
+
+
+def test_dask_takes_sparse_data_with_covariates(client):
+    data = sparse.random_array((40, 30), density=0.5, rng=0)
+    design = {"groups": np.arange(40) % 2, "covariates": np.arange(40.0), "rng": 1}
+    assert screen_marginal(data, **design, executor=client).table.equals(
+        screen_marginal(data, **design).table
+    )
 
 
 def test_a_process_pool_is_not_sent_the_data_with_each_tile(processes):

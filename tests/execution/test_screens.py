@@ -1,6 +1,8 @@
 """The real screens give the same table wherever they run and however they are stopped."""
 
+import pickle
 from functools import cache
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -33,8 +35,14 @@ def test_a_process_pool(screen, processes):
     assert_same(run_screen(screen, executor=processes), on_one_thread(screen))
 
 
-def test_dask(screen, client):
+def test_dask_with_the_data_sent_once(screen, client, monkeypatch):
+    publish = Mock(wraps=client.publish_dataset)
+    monkeypatch.setattr(client, "publish_dataset", publish)
     assert_same(run_screen(screen, executor=client), on_one_thread(screen))
+    sent = [pickle.dumps(call.args[0]) for call in publish.call_args_list]
+    first_value = np.random.default_rng(5).normal(size=1).tobytes()
+    assert sum(first_value in parcel for parcel in sent) == 1
+    assert not client.list_datasets()
 
 
 @posix_only

@@ -25,10 +25,11 @@ from .executors import Job, Shipments, Workers, run_tile, shipments
 def cluster_workers(client: Client, job: Job) -> Iterator[Workers]:
     """Offer the job to the cluster's workers, present and future, inside a ``with`` block."""
 
-    def ship(study: Study) -> str:
-        if (client, study) not in sent.names:
-            sent.names[client, study] = sent.stack.enter_context(_published(client, study))
-        return sent.names[client, study]
+    def ship(data: Any) -> str:
+        key = client, id(data)  # The stack keeps the data alive, so the id stays theirs.
+        if key not in sent.names:
+            sent.names[key] = sent.stack.enter_context(_published(client, data))
+        return sent.names[key]
 
     def submit(tile: Any, attempt: int) -> Any:
         return client.submit(partial(_run_published, name, tile), key=f"tile-{uuid.uuid4().hex}")
@@ -44,12 +45,16 @@ def cluster_workers(client: Client, job: Job) -> Iterator[Workers]:
 
 
 class _PackedJob:
-    """A job pickled without its studies, which are shipped apart so that stages can share them."""
+    """A job pickled without its studies' data, which are shipped apart for stages to share."""
 
-    def __init__(self, job: Job, ship: Callable[[Study], str]) -> None:
+    def __init__(self, job: Job, ship: Callable[[Any], str]) -> None:
+        tables = set()
+
         class Packer(cloudpickle.Pickler):
             def persistent_id(self, part: Any) -> str | None:
-                return ship(part) if isinstance(part, Study) else None
+                if isinstance(part, Study):
+                    tables.add(id(part.data))
+                return ship(part) if id(part) in tables else None
 
         stream = io.BytesIO()
         Packer(stream).dump(job)
@@ -58,7 +63,7 @@ class _PackedJob:
     @cached_property
     def job(self) -> Job:
         class Unpacker(pickle.Unpickler):
-            def persistent_load(self, name: str) -> Study:
+            def persistent_load(self, name: str) -> Any:
                 return _fetch(name)
 
         return Unpacker(io.BytesIO(self.pickled)).load()
@@ -79,7 +84,8 @@ class _Holder(WorkerPlugin):
 def _fetch(name: str) -> Any:
     holder: Any = get_worker().plugins[name]
     with holder.lock:
-        holder.value = holder.value or get_client().get_dataset(name)
+        if holder.value is None:
+            holder.value = get_client().get_dataset(name)
         return holder.value
 
 

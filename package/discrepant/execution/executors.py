@@ -111,7 +111,7 @@ def _processes(executor: Executor, job: Job) -> Workers:
 
 
 class Shipments(NamedTuple):
-    """The names of the studies that are on a cluster, and the stack that will free them."""
+    """The names of the data that are on a cluster, and the stack that will free them."""
 
     stack: ExitStack
     names: dict[Any, str]
@@ -122,7 +122,7 @@ shipments: ContextVar[Shipments | None] = ContextVar("shipments", default=None)
 
 @contextmanager
 def sending_data_once() -> Iterator[None]:
-    """Keep a `Study` on a Dask cluster from one stage to the next. This also decorates a screen."""
+    """Keep a study's data on a Dask cluster from stage to stage. This also decorates a screen."""
     with ExitStack() as stack:
         stack.callback(shipments.reset, shipments.set(shipments.get() or Shipments(stack, {})))
         yield
