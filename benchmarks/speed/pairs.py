@@ -35,7 +35,7 @@ def rows() -> Iterator[Row]:
 
 def _scores(rng: np.random.Generator) -> Iterator[Row]:
     cases = [(f"{size} rows", rng.normal(size=(size, width))) for size, width in SCREENS]
-    cases.append(("200 rows of genotypes", rng.binomial(2, 0.3, (200, 256)).astype(float)))
+    cases.append(("200 rows of genotypes", rng.binomial(2, 0.3, (200, 1024)).astype(float)))
     for name, data in cases:
         groups, count = np.arange(len(data)) % 2, data.shape[1] * (data.shape[1] - 1) // 2
         ours = seconds(partial(dc.mac_pair_scores, data, groups), warm_up=False) / count

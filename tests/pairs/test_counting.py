@@ -1,4 +1,4 @@
-"""Both ways of counting MAC₂ and MAC₃, against the direct count."""
+"""All ways of counting MAC₂ and MAC₃, against the direct count."""
 
 from itertools import combinations
 
@@ -12,9 +12,10 @@ from scipy.spatial.distance import squareform
 
 import discrepant as dc
 from benchmarks.direct_mac import mac
+from discrepant.mac.coarse import coarse_maxima
 from discrepant.mac.joint import joint_values
 from discrepant.mac.many_pairs import pair_maxima
-from discrepant.screening.pairwise import candidates
+from discrepant.screening.pairwise import candidates, tiles
 
 KINDS = {
     "continuous": lambda rng, shape: rng.normal(size=shape),
@@ -60,13 +61,16 @@ def test_every_batch_of_labelings_and_share_of_centres_is_counted():
 
 @pytest.mark.parametrize("gaps", [0, 0.2])
 @pytest.mark.parametrize("kind", KINDS)
-def test_pair_scores_equal_the_direct_count(kind, gaps):
+@pytest.mark.parametrize("search", [pair_maxima, coarse_maxima])
+def test_pair_scores_equal_the_direct_count(search, kind, gaps):
     rng = np.random.default_rng(3)
     for _ in range(25):
         data = KINDS[kind](rng, (rng.integers(4, 40), 7))
         data[rng.random(data.shape) < gaps] = np.nan
         labels = random_labels(rng, len(data))
-        found = pair_maxima(data.T, None, labels, range(len(data)))[np.triu_indices(7, 1)]
+        found = search(data.T, None, labels, range(len(data)), np.zeros((7, 7)))[
+            np.triu_indices(7, 1)
+        ]
         np.testing.assert_allclose(found, direct_pairs(data, labels), rtol=1e-12)
 
 
@@ -97,15 +101,15 @@ def test_the_quick_test_never_passes_over_a_maximum():
     np.testing.assert_allclose(found, exact, rtol=1e-13)
 
 
-@pytest.mark.parametrize(("size", "width"), [(16, 150), (150, 3)])
-def test_tiles_leave_scores_alone(monkeypatch, size, width):
+@pytest.mark.parametrize(("size", "width", "digits"), [(16, 150, 9), (150, 3, 9), (300, 70, 0)])
+def test_tiles_leave_scores_alone(monkeypatch, size, width, digits):
     rng = np.random.default_rng(6)
-    data, labels = rng.normal(size=(size, width)), np.arange(size) % 2
+    data, labels = rng.normal(size=(size, width)).round(digits), np.arange(size) % 2
     data[3, -1] = np.nan
     whole = dc.mac_pair_scores(data, labels)
     monkeypatch.setattr(candidates, "MOST_WIDTH", 64)
-    monkeypatch.setattr(candidates, "LEAST_WORK", 1)
-    monkeypatch.setattr(candidates, "MOST_WORK", 2e5)
+    monkeypatch.setattr(tiles, "LEAST_WORK", 1)
+    monkeypatch.setattr(tiles, "MOST_WORK", size**3 * 3)
     np.testing.assert_allclose(dc.mac_pair_scores(data, labels), whole, rtol=1e-13)
     for a, b in np.sort([rng.choice(width, 2, replace=False) for _ in range(2 * width)]):
         assert squareform(whole)[a, b] == pytest.approx(direct(data[:, [a, b]], labels))

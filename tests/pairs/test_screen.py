@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 
 import discrepant as dc
 from benchmarks.studies import pairs_selection as study
-from discrepant.screening.pairwise import candidates
+from discrepant.screening.pairwise import candidates, tiles
 from tests.rates import assert_rate_at_most
 
 
@@ -109,8 +109,8 @@ def test_restricted_searches(planted, screen):
 @pytest.mark.parametrize("listed", [False, True])
 def test_the_best_pairs_are_kept_whatever_the_tiles(monkeypatch, listed):
     monkeypatch.setattr(candidates, "MOST_WIDTH", 64)
-    monkeypatch.setattr(candidates, "LEAST_WORK", 1)
-    monkeypatch.setattr(candidates, "MOST_WORK", 2e5)
+    monkeypatch.setattr(tiles, "LEAST_WORK", 1)
+    monkeypatch.setattr(tiles, "MOST_WORK", 2e5)
     data, groups = np.random.default_rng(4).normal(size=(24, 200)), np.arange(24) % 2
     pairs = np.array(list(combinations(range(200), 2)))[:: 3 if listed else 1]
     options = {"pairs": pairs if listed else None, "marginal": {"threshold": 99}, "keep": 20}

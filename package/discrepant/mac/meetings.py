@@ -68,7 +68,7 @@ def _unpacked(count: np.uint32) -> tuple[float, float]:
 
 
 @compiled(inline="always")
-def _value(both: np.uint32, left: np.uint32, right: np.uint32, everyone: np.uint32) -> float:
+def table_value(both: np.uint32, left: np.uint32, right: np.uint32, everyone: np.uint32) -> float:
     """The chi-square from packed counts; 0 unless the centre has company in both balls."""
     inner = _unpacked(both)
     value = chi_square(inner, _unpacked(left), _unpacked(right), _unpacked(everyone))
@@ -159,7 +159,7 @@ def _raise_best(
     if bit_count(np.uint32(partners)) > MANY:
         count_shared(left, a, right, shifts, 0, both)
         for b in range(LANES):
-            best[b] = max(best[b], _value(both[b], own, sizes[b], everyone))
+            best[b] = max(best[b], table_value(both[b], own, sizes[b], everyone))
             bars[b] = bar_of(best[b], n, m)
         return
     while partners:
@@ -167,7 +167,7 @@ def _raise_best(
         partners &= partners - np.uint64(1)
         for stripe in range(len(shifts)):
             count += shared_in_stripe(left[stripe], a, right[stripe], b, shifts[stripe])
-        best[b] = max(best[b], _value(count, own, sizes[b], everyone))
+        best[b] = max(best[b], table_value(count, own, sizes[b], everyone))
         bars[b] = bar_of(best[b], n, m)
 
 
@@ -214,4 +214,4 @@ def meet_with_gaps(
             count_shared(left, a, has_right, shifts, 0, ours)
             count_shared(has_left, a, right, shifts, 0, theirs)
             for b in range(LANES):
-                top[b] = max(top[b], _value(both[b], ours[b], theirs[b], everyone[b]))
+                top[b] = max(top[b], table_value(both[b], ours[b], theirs[b], everyone[b]))

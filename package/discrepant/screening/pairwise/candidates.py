@@ -1,7 +1,7 @@
-"""Which pairs are searched, and their division into tiles."""
+"""Which pairs are searched, in patches."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +15,6 @@ Indices = NDArray[np.intp]
 
 MOST_WIDTH = 512
 VALUES_PER_SIDE = 2**20
-# A tile's processor cycles. Longer tiles are more efficient, as each starts its maxima afresh.
-LEAST_WORK, MOST_WORK, FEWEST_TILES = 6e8, 2.4e9, 8
 
 
 class Patch(NamedTuple):
@@ -116,41 +114,6 @@ class Listed:
 
 
 Candidates = Anchored | Listed
-
-
-class Tile(NamedTuple):
-    """A patch of pairs, to be searched about some centres."""
-
-    patch: Patch
-    centres: range
-
-
-class Tiles(Sequence[Tile]):
-    """Every patch with every share of the centres. Tiles are made as they are needed."""
-
-    def __init__(self, candidates: Candidates, n_rows: int) -> None:
-        self.candidates, self.n_rows = candidates, n_rows
-        first = candidates.patch(0)
-        # The first patch is a triangle, where most of the others are squares.
-        second = candidates.patch(min(1, candidates.n_patches - 1))
-        work = max(min(p.work_singly(n_rows), p.work_together(n_rows)) for p in (first, second))
-        aim = np.clip(work * candidates.n_patches / FEWEST_TILES, LEAST_WORK, MOST_WORK)
-        self.shares = int(np.clip(round(work / aim), 1, n_rows))
-        self.indices = range(candidates.n_patches * self.shares)
-
-    def __len__(self) -> int:
-        return len(self.indices)
-
-    def __iter__(self) -> Iterator[Tile]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            part = Tiles(self.candidates, self.n_rows)
-            part.indices = self.indices[index]
-            return part
-        patch, share = divmod(self.indices[index], self.shares)
-        return Tile(self.candidates.patch(patch), range(share, self.n_rows, self.shares))
 
 
 def named_pairs(features: pd.Index, pairs: Any) -> Indices:

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from ...execution import TileResult, map_tiles, require_memory, resume
 from ...inputs import Floats, InputError, Study, pool
-from ...mac.joint import joint_values
-from ...mac.many_pairs import pair_maxima
 from ...mac.testing import check_two_groups
-from .candidates import Anchored, Indices, Tile, Tiles
+from .candidates import Anchored, Indices
+from .tiles import Tile, Tiles, count_levels, score_tile
 
 # More than any statistic, so that pairs with this handicap rank last.
 LAST = 2.0**20
@@ -52,11 +51,12 @@ def mac_pair_scores(
     require_memory(8 * count, f"Scoring {count:,} pairs", "`screen_pairwise` keeps only the best.")
     checkpoint = resume(checkpoint, 0, study, screen="pair scores")[1]
     features = np.arange(width)
-    tiles = Tiles(Anchored(features, features[:0], len(study.rows)), len(study.rows))
+    candidates = Anchored(features, features[:0], len(study.rows))
+    tiles = Tiles(candidates, len(study.rows), count_levels(study))
     scores = np.zeros(count)
     options = {"executor": executor, "checkpoint": checkpoint}
-    parts = map_tiles(_score_tile, study, tiles, label="Scoring pairs", **options)
-    for part, (patch, _) in zip(parts, tiles, strict=True):
+    parts = map_tiles(score_tile, study, tiles, label="Scoring pairs", **options)
+    for part, (patch, *_) in zip(parts, tiles, strict=True):
         for a, row in zip(patch.left.tolist(), part["scores"], strict=True):
             stop = int(patch.partners[-1]) + 1
             later = row[max(a + 1 - int(patch.partners[0]), 0) :]
@@ -71,23 +71,6 @@ def check_pairable(study: Study) -> None:
     if len(study.features) < 2:
         raise InputError("Pairs need at least two features. For one, use `mac_test`.")
     check_two_groups(study, "or set one against all the others")
-
-
-def _score_tile(study: Study, tile: Tile, floors: Floats | float = 0.0) -> TileResult:
-    patch, centres = tile
-    cells, labels = patch.cells(), study.design.labels
-    left = study.block(patch.left)
-    right = None if patch.right is None else study.block(patch.right)
-    scores = np.where(cells, floors, np.inf)
-    if patch.work_singly(len(labels)) > patch.work_together(len(labels)):
-        return {"scores": pair_maxima(left, right, labels, centres, scores)}
-    share = slice(centres.start, None, centres.step)
-    for i, j in np.argwhere(cells):
-        pair = np.array([left[i], (left if right is None else right)[j]])
-        rows = ~np.isnan(pair).any(axis=0)
-        found = joint_values(pair[:, rows], labels[None, rows], share)[0] if rows.any() else 0.0
-        scores[i, j] = max(scores[i, j], found)
-    return {"scores": scores}
 
 
 class Ranking(NamedTuple):
@@ -133,7 +116,7 @@ def _best_of_tile(shared: tuple[Study, Ranking, int, float], tile: Tile) -> Tile
     patch = tile.patch
     handicaps = ranking.handicap(patch.left[:, None], patch.partners)
     floors = np.maximum(handicaps + floor, -1.0)
-    scores = _score_tile(study, tile, floors)["scores"]
+    scores = score_tile(study, tile, floors)["scores"]
     cells = np.flatnonzero((scores > floors) & patch.cells())
     merits = (scores - handicaps).flat[cells]
     if len(cells) > keep:

@@ -11,7 +11,6 @@ from ...inputs import InputError, Study, check_count, pool
 from ..rules import theory_threshold
 from .candidates import (
     Candidates,
-    Tiles,
     choose_candidates,
     named_anchors,
     named_pairs,
@@ -22,6 +21,7 @@ from .report import pair_cells, pair_table, scope_notes
 from .scores import best_pairs, check_pairable
 from .selecting import Rules, Selector, pvalues_in_rounds
 from .singles import Singles, screen_singles
+from .tiles import Tiles
 
 TOO_SMALL = (
     "The groups are too small for one pair to be selected among {:,}, even if it parted them "
@@ -152,9 +152,8 @@ def _screen_pairs(
     theory = theory_threshold(n, m, n_tested, degrees=3)
 
     ranking = singles.ranking(rules.m21)
-    best, scores = best_pairs(
-        study, Tiles(candidates, len(study.rows)), ranking, settings["keep"], **options
-    )
+    tiles = Tiles(candidates, len(study.rows), singles.levels[singles.varies])
+    best, scores = best_pairs(study, tiles, ranking, settings["keep"], **options)
     n_kept = singles.kept[best].sum(axis=1)
     pairs, statistics = best[n_kept < 2], scores[n_kept < 2]
     # No statistic exceeds the number of rows, so the last p-value is the least there can be.

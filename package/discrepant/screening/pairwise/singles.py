@@ -11,8 +11,7 @@ from ...inputs import Floats, Study
 from ..marginal import MarginalScreen, screen_study
 from ..rules import Rule
 from .scores import Ranking
-
-VALUES_AT_ONCE = 2**20
+from .tiles import count_levels
 
 
 class Singles(NamedTuple):
@@ -21,8 +20,13 @@ class Singles(NamedTuple):
     screen: MarginalScreen
     statistics: Floats
     kept: NDArray[np.bool_]
-    varies: NDArray[np.bool_]
+    levels: NDArray[np.intp]
     has_gaps: bool
+
+    @property
+    def varies(self) -> NDArray[np.bool_]:
+        """Which features have two values or more."""
+        return self.levels > 1
 
     def ranking(self, rule: Rule) -> Ranking:
         """Rank pairs by their gain, except that a threshold in M21 is on MAC₂ itself."""
@@ -42,12 +46,6 @@ def screen_singles(study: Study, rule: Rule, seed: int, **options: Any) -> Singl
         screen=replace(screen, table=named),
         statistics=table["statistic"].to_numpy(),
         kept=table["selected"].to_numpy(),
-        varies=_varies(study),
+        levels=count_levels(study),
         has_gaps=bool((table["n_group"] + table["n_rest"] < len(study.rows)).any()),
     )
-
-
-def _varies(study: Study) -> NDArray[np.bool_]:
-    step = max(1, VALUES_AT_ONCE // len(study.rows))
-    blocks = (study.dense(slice(at, at + step)) for at in range(0, len(study.features), step))
-    return np.concatenate([np.fmax.reduce(block) > np.fmin.reduce(block) for block in blocks])

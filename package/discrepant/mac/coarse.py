@@ -1,0 +1,154 @@
+"""MAC₂ of features with few distinct values, such as genotypes and small counts.
+
+Rows that agree on both features make the same balls, so only the occupied cells of the pair's
+contingency table are tried as centres and edges. The table's running sums count any two balls.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..execution.jit import compiled
+from ..inputs import Floats, Labels
+from .bitsets import HALF, LOWER_HALF, Words
+from .crossing import Indices
+from .meetings import table_value
+from .rounding import reach
+
+Codes = NDArray[np.uint16]
+
+MAX_LEVELS = 512
+
+
+class Coded(NamedTuple):
+    """Each feature's values as ranks among its levels, with a gap one past the last.
+
+    ``spans[starts[f] + centre * n_levels[f] + edge]`` is a ball's first level, and last plus one.
+    """
+
+    codes: Codes
+    n_levels: Indices
+    starts: Indices
+    spans: Codes
+
+
+def coarse_work(levels: Indices, n_rows: int) -> float:
+    """About how many processor cycles a pair takes, among features with so many levels."""
+    if levels.max() > MAX_LEVELS:
+        return np.inf
+    distinct, counts = np.unique(levels, return_counts=True)
+    cells, shares = np.outer(distinct, distinct), counts / len(levels)
+    return float(shares @ (3 * n_rows + 4 * cells + 20 * np.minimum(cells, n_rows) ** 2) @ shares)
+
+
+def coarse_maxima(
+    left: Floats, right: Floats | None, labels: Labels, share: range, floors: Floats
+) -> Floats:
+    """As `pair_maxima`, for every ``share.step``-th centre. Infinite floors skip their pairs."""
+    ours = _coded(left)
+    weights = np.where(labels == 0, 1 << HALF, 1).astype(np.uint32)
+    best = floors.copy()
+    _search(ours, ours if right is None else _coded(right), weights, share.start, share.step, best)
+    return best
+
+
+def _coded(features: Floats) -> Coded:
+    found = [np.unique(feature, return_inverse=True) for feature in features]
+    spans = [_spans(levels[~np.isnan(levels)]) for levels, _ in found]
+    n_levels = np.array([len(own) for own in spans], dtype=np.intp)
+    return Coded(
+        np.array([codes for _, codes in found], dtype=np.uint16),
+        n_levels,
+        np.cumsum(n_levels**2) - n_levels**2,
+        np.concatenate([own.reshape(-1, 2) for own in spans]),
+    )
+
+
+@compiled
+def _spans(levels: Floats) -> Codes:
+    spans = np.empty((len(levels), len(levels), 2), dtype=np.uint16)
+    for centre, middle in enumerate(levels):
+        low = high = centre
+        for edge in range(len(levels)):
+            limit = reach(middle, abs(levels[edge] - middle))
+            # The ball shrinks as the edge nears the centre, and then grows.
+            while middle - levels[low] > limit:
+                low += 1
+            while low > 0 and middle - levels[low - 1] <= limit:
+                low -= 1
+            while levels[high] - middle > limit:
+                high -= 1
+            while high + 1 < len(levels) and levels[high + 1] - middle <= limit:
+                high += 1
+            spans[centre, edge, 0], spans[centre, edge, 1] = low, high + 1
+    return spans
+
+
+@compiled
+def _search(left: Coded, right: Coded, weights: Words, start: int, step: int, best: Floats) -> None:
+    sums = np.zeros((left.n_levels.max() + 2, right.n_levels.max() + 2), dtype=np.uint32)
+    cells = np.empty((len(weights), 3), dtype=np.uint32)
+    for a in range(best.shape[0]):
+        for b in range(best.shape[1]):
+            if best[a, b] < np.inf:
+                shape = left.n_levels[a], right.n_levels[b]
+                count = _tabulate(left.codes[a], right.codes[b], weights, shape, sums, cells)
+                spans = left.spans[left.starts[a] :], right.spans[right.starts[b] :]
+                best[a, b] = max(
+                    best[a, b], _largest(sums, shape, cells[:count], spans, start, step)
+                )
+
+
+@compiled(_nrt=False)
+def _tabulate(
+    left: Codes, right: Codes, weights: Words, shape: tuple[int, int], sums: Words, cells: Words
+) -> int:
+    """Fill in the running sums, and list the occupied cells with their packed counts."""
+    for i in range(shape[0] + 1):
+        for j in range(shape[1] + 1):
+            sums[i + 1, j + 1] = 0
+    for row in range(len(weights)):
+        sums[left[row] + 1, right[row] + 1] += weights[row]
+    count = 0
+    for i in range(shape[0]):
+        running = 0
+        for j in range(shape[1]):
+            own = sums[i + 1, j + 1]
+            if own:
+                cells[count, 0], cells[count, 1], cells[count, 2] = i, j, own
+                count += 1
+            running += own
+            sums[i + 1, j + 1] = sums[i, j + 1] + running
+    return count
+
+
+@compiled(_nrt=False)
+def _largest(
+    sums: Words,
+    shape: tuple[int, int],
+    cells: Words,
+    spans: tuple[Codes, Codes],
+    start: int,
+    step: int,
+) -> float:
+    height, width, best = np.uintp(shape[0]), np.uintp(shape[1]), 0.0
+    for centre in range(start, len(cells), step):
+        i, j, own = cells[centre, 0], cells[centre, 1], cells[centre, 2]
+        opposed = (LOWER_HALF if own >> HALF else 0) | (
+            LOWER_HALF << HALF if own & LOWER_HALF else 0
+        )
+        for edge in range(len(cells)):
+            if cells[edge, 2] & opposed or edge == centre:
+                p, q = i * height + cells[edge, 0], j * width + cells[edge, 1]
+                top, bottom, near, far = (
+                    spans[0][p, 0],
+                    spans[0][p, 1],
+                    spans[1][q, 0],
+                    spans[1][q, 1],
+                )
+                both = sums[bottom, far] - sums[top, far] - (sums[bottom, near] - sums[top, near])
+                left = np.uint32(sums[bottom, width] - sums[top, width])
+                right = np.uint32(sums[height, far] - sums[height, near])
+                best = max(best, table_value(np.uint32(both), left, right, sums[height, width]))
+    return best
