@@ -10,9 +10,8 @@ formula_method <- function(name) {
     if (!is.null(rows)) {
       study <- lapply(study, take_rows, chosen_rows(rows, study$x))
     }
-    others <- if (is.null(names(keywords))) keywords else keywords[!names(keywords) %in% names(study)]
-    check_dots(others[!nzchar(methods::allNames(others))])
-    arguments <- c(study, others)
+    attr(study$x, "notes") <- attr(data, "notes")
+    arguments <- c(study, keywords[!names(keywords) %in% design_arguments])
     # Names stand for the values, so that neither a traceback nor deparse() meets the data.
     symbols <- sapply(names(arguments), as.name, simplify = FALSE)
     value <- do.call(name, symbols, envir = list2env(arguments, parent = topenv()))
@@ -30,10 +29,11 @@ formula_data <- function(data) {
 # The values in the dots, where `strata = site` stands for `strata = "site"`, as in lm().
 with_bare_columns <- function(.data, ...) {
   code <- as.list(substitute(list(...)))[-1]
+  check_dots(code[!nzchar(methods::allNames(code))])
   values <- code
   for (i in seq_along(code)) {
     is_column <- is.symbol(code[[i]]) && as.character(code[[i]]) %in% names(.data)
-    is_design <- isTRUE(names(code)[i] %in% design_arguments)
+    is_design <- names(code)[i] %in% design_arguments
     values[i] <- list(if (is_column && is_design) as.character(code[[i]]) else ...elt(i))
   }
   values
@@ -90,7 +90,7 @@ signed_terms <- function(code) {
 # The columns that a one-sided formula asks for. A dot stands for those of `rest`.
 formula_columns <- function(formula, data, rest = data) {
   sum <- signed_terms(formula[[length(formula)]])
-  labels <- vapply(sum$terms, \(term) if (is.symbol(term)) as.character(term) else deparse1(term), "")
+  labels <- vapply(sum$terms, deparse1, "")
   for (name in labels[!sum$is_added]) {
     check_column(name, names(data))
   }

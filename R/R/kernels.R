@@ -36,6 +36,14 @@ kernel_formula <- function(.f, ...) {
   kernel
 }
 
+# One kernel or several, as a list. A derivation or a verification stands for its kernel.
+kernel_list <- function(kernels) {
+  is_several <- is.expression(kernels) || is.vector(kernels)
+  lapply(if (is_several) unname(kernels) else list(kernels), function(kernel) {
+    if (is.null(attr(kernel, "kernel"))) kernel else attr(kernel, "kernel")
+  })
+}
+
 formula_text <- function(code) {
   if (is.expression(code) && length(code) == 1) {
     code <- code[[1]]
@@ -53,12 +61,12 @@ in_kernel_grammar <- function(code) {
     return(code)
   }
   code <- as.call(lapply(code, in_kernel_grammar))
-  bessel <- \(name) as.call(c(name, as.list(match.call(\(x, nu) NULL, code))[3:2], recursive = FALSE))
+  bessel <- \(name) as.call(c(name, unname(as.list(match.call(\(x, nu) NULL, code))[3:2])))
   switch(deparse1(code[[1]]),
     pmax = as.call(c(quote(max), as.list(code)[-1])),
     pmin = as.call(c(quote(min), as.list(code)[-1])),
-    besselJ = unname(bessel(quote(besselj))),
-    besselK = unname(bessel(quote(besselk))),
+    besselJ = bessel(quote(besselj)),
+    besselK = bessel(quote(besselk)),
     code
   )
 }
@@ -106,7 +114,7 @@ derive_kernel <- function(kernel, order = 2) {
   structure(
     lapply(found$code, str2lang),
     latex = unlist(found$latex), aligned = found$aligned, text = found$text,
-    class = "discrepant_derivation"
+    kernel = kernel, class = "discrepant_derivation"
   )
 }
 
@@ -114,7 +122,7 @@ derive_kernel <- function(kernel, order = 2) {
 #' @export
 verify_kernel <- function(kernel) {
   found <- forward("verify_kernel")
-  structure(found$findings, text = found$text, class = "discrepant_verification")
+  structure(found$findings, text = found$text, kernel = kernel, class = "discrepant_verification")
 }
 
 #' @rdname derive_kernel

@@ -111,9 +111,7 @@ rank_kernels <- function(pop_x, pop_y, n, m = NULL,
                          ),
                          bandwidths = NULL, alpha = 0.05, approximation = "refined",
                          method = "permutation", n_resamples = 9999) {
-  if (is.expression(kernels) || is.vector(kernels, "list")) {
-    kernels <- unname(as.list(kernels))
-  }
+  kernels <- kernel_list(kernels)
   forward("rank_kernels")
 }
 
@@ -176,15 +174,16 @@ screen_sample_size <- function(n_features, n_signals, effect, kind = "shift", po
   if (!missing(effect) && is.function(effect)) {
     effect <- as_simulator(effect)
   }
-  forward("screen_sample_size")
+  arguments <- given_arguments(environment())
+  stream <- get0(".Random.seed", globalenv())
+  on.exit(if (!is.null(stream)) assign(".Random.seed", stream, globalenv()))
+  call_python("screen_sample_size", arguments)
 }
 
-# A function for Python to call. It draws under Python's seed and leaves R's stream as it was.
+# A function for Python to call. It reseeds R's generator, so its caller puts the stream back.
 as_simulator <- function(effect) {
   force(effect)
   draw <- function(seed, n, m, count) {
-    stream <- get0(".Random.seed", globalenv())
-    on.exit(if (!is.null(stream)) assign(".Random.seed", stream, globalenv()))
     set.seed(seed)
     tryCatch(
       list(samples = lapply(unname(effect(n, m, count)), \(x) as_doubles(as.matrix(x)))),

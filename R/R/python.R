@@ -2,8 +2,8 @@
 
 python_libraries <- c(
   "jinja2>=3.1", "lazy-loader>=0.4", "matplotlib>=3.9", "numba>=0.61", "numpy>=2.1",
-  "pandas>=2.2", "psutil>=6", "pyarrow>=17", "python-calamine>=0.3", "rich>=13.9", "scipy>=1.15",
-  "sympy>=1.13", "threadpoolctl>=3.5", "xlsxwriter>=3.2"
+  "pandas>=2.2", "psutil>=6", "pyarrow>=17", "python-calamine>=0.12", "rich>=13.9",
+  "scipy>=1.15", "sympy>=1.13", "threadpoolctl>=3.5", "xlsxwriter>=3.2"
 )
 
 session <- new.env(parent = emptyenv())
@@ -47,8 +47,7 @@ start_python <- function(path) {
 
 # rpy2 records there the process that embeds R. A child process inherits the record.
 runs_inside_python <- function() {
-  record <- Sys.getenv("R_SESSION_INITIALIZED")
-  grepl("rpy2", record, fixed = TRUE) && grepl(paste0("PID=", Sys.getpid(), "\\b"), record)
+  startsWith(Sys.getenv("PYTHON_SESSION_INITIALIZED"), paste0("current_pid=", Sys.getpid(), ":"))
 }
 
 setup_advice <- function(error) {

@@ -40,6 +40,8 @@ new_result <- function(wire) {
     new_htest(fields, fields$test, fields$statistic_name, "discrepant_test")
   } else if ("Comparison" %in% classes) {
     new_htest(fields, "Comparison of groups", "evidence", "discrepant_comparison")
+  } else if ("Report" %in% classes) {
+    structure(fields, class = "discrepant_report")
   } else {
     new_power(fields, classes)
   }
@@ -147,7 +149,8 @@ tidy.discrepant_result <- function(x, ...) {
 glance.discrepant_result <- function(x, ...) {
   fields <- if (is.data.frame(x)) attr(x, "details") else unclass(x)
   is_single <- vapply(fields, function(field) is.atomic(field) && length(field) == 1, NA)
-  row <- lapply(fields[is_single & !names(fields) %in% c("notes", "skipped", "null_values")], unname)
+  is_list <- names(fields) %in% c("notes", "skipped", "null_values")
+  row <- lapply(fields[is_single & !is_list], unname)
   if (!is.null(fields[["group_sizes"]])) {
     row$nobs <- sum(fields$group_sizes)
   }

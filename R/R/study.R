@@ -90,7 +90,7 @@ split_off <- function(x, design) {
     return(list(features = x))
   }
   used <- colnames(x) %in% unlist(named)
-  sheet <- if (is.data.frame(x)) as.data.frame(x) else as.data.frame(as.matrix(x[, used, drop = FALSE]))
+  sheet <- as.data.frame(if (is.data.frame(x)) x else as.matrix(x[, used, drop = FALSE]))
   columns <- Map(function(value, names) {
     if (inherits(value, "formula")) formula_columns(value, sheet) else sheet[names]
   }, design[names(named)], named)

@@ -1,4 +1,4 @@
-"""The calls whose Python answer is an object or a picture, restated as data for R."""
+"""The R functions that are not simply a public Python function under another name."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,8 @@ import discrepant
 import discrepant_symbolic as symbolic
 
 from ..inputs import Floats
-from . import energy_package
+from . import energy_package, pictures
+from .from_r import DESIGN
 from .names import restate
 
 
@@ -51,6 +52,16 @@ def mac_statistic(x: Any, y: Any = None, groups: Any = None) -> float:
     return discrepant.mac_test(x, y, n_resamples=1, groups=groups, rng=0).statistic
 
 
+def write_report(data: Any, **keywords: Any) -> Any:
+    """A report, with the design's columns back in the data so that the page can name them."""
+    for name in DESIGN:
+        value = keywords.get(name)
+        are_frames = isinstance(data, pd.DataFrame) and isinstance(value, pd.DataFrame)
+        if are_frames and not value.columns.isin([name, *data.columns]).any():
+            data, keywords[name] = pd.concat([data, value], axis=1), value.columns.tolist()
+    return discrepant.report(data, **keywords)
+
+
 def read_study(**keywords: Any) -> dict[str, Any]:
     """A file's table, with its numbers in one matrix, which crosses far faster than columns."""
     return _in_blocks(discrepant.read_table(**keywords, quiet=True))
@@ -76,6 +87,9 @@ ADAPTERS: dict[str, Callable[..., Any]] = {
     "Population": lambda population: repr(population),
     "simulate": lambda population, nsim, rng: population.sample(nsim, rng),
     "mac_statistic": mac_statistic,
+    "plot": pictures.plot,
+    "plot_sensitivity": pictures.plot_sensitivity,
+    "write_report": write_report,
     "read_study": read_study,
     "load_parkinson_speech": lambda: _in_blocks(discrepant.datasets.load_parkinson_speech()),
     "eqdist.e": energy_package.equal_distributions,

@@ -17,11 +17,10 @@ from ..execution import options
 from ..inputs import DiscrepantWarning, InputError, pool
 from ..inputs.tables import Table
 from .adapters import ADAPTERS
-from .from_r import Wire, decode, decode_study
+from .from_r import DESIGN, Wire, decode, decode_study
 from .names import FUNCTIONS, restate
 from .to_r import encode
 
-DESIGN = ("strata", "clusters", "covariates")
 PYTHON_NAMES = {r_name: name for name, r_name in FUNCTIONS.items()}
 
 

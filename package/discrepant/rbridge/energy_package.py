@@ -23,7 +23,7 @@ from ..twosample.block_sums import KernelMatrix
 from ..twosample.distances import Distances, GivenDistances, Points
 from ..twosample.energy import ENERGY
 from ..twosample.geometry import centred_points
-from ..twosample.procedure import Procedure, _outcome, block_sums, observed
+from ..twosample.procedure import Procedure, block_sums, calibrated, observed
 
 Counts = NDArray[np.intp]
 
@@ -55,7 +55,7 @@ def equal_distributions(
     statistic = ENERGY if method == "original" else BETWEEN
     if R:
         procedure = Procedure.checked("permutation", R, None, rng)
-        value, pvalue, *_ = _outcome(distances, design, statistic, procedure)
+        value, pvalue, *_ = calibrated(distances, design, statistic, procedure)
     else:
         value, pvalue = observed(block_sums(distances, statistic), design, statistic.weights), 1.0
     found = {"statistic": value, "pvalue": pvalue}

@@ -20,6 +20,7 @@ from ..results import FORMAT_VERSION
 
 Wire = dict[str, Any]
 
+DESIGN = ("strata", "clusters", "covariates")
 LARGEST_WHOLE = 2**53
 
 

@@ -8,6 +8,7 @@ FUNCTIONS = {
     "Population": "Population",
     "compare": "compare_groups",
     "datasets.load_parkinson_speech": "load_parkinson_speech",
+    "display.plot_sensitivity": "plot_sensitivity",
     "energy_distance": "energy_distance",
     "energy_test": "energy_test",
     "mac_pair_scores": "mac_pair_scores",
@@ -33,7 +34,7 @@ FUNCTIONS = {
     "symbolic.verify": "verify_kernel",
     "write_result": "write_result",
 }
-KEYWORDS = {"rng": "seed", "data": "x"}
+KEYWORDS = {"rng": "seed"}
 # The keywords of `discrepant.options`, as R's options.
 OPTIONS = {"workers": "discrepant.workers", "progress": "discrepant.progress"}
 CONSTANTS = {"True": "TRUE", "False": "FALSE", "None": "NULL", "nan": "NA", "inf": "Inf"}

@@ -8,7 +8,8 @@ function(x, sizes, replicates, seed) {
   analysis <- energy::disco(distances, sample, distance = TRUE, R = 0)
   list(
     version = utils::packageDescription("energy", fields = "Version"),
-    statistic = energy::eqdist.e(x, sizes),
+    # It warns when the data happen to be square, in case they are distances.
+    statistic = suppressWarnings(energy::eqdist.e(x, sizes)),
     edist = array(energy::edist(distances, sizes, distance = TRUE)),
     between = analysis$between,
     total = analysis$total,

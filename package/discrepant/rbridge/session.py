@@ -48,7 +48,7 @@ def from_sexp(value: Any) -> Any:
     if isinstance(value, r.SexpClosure):
         return lambda *arguments: from_sexp(value(*map(to_sexp, arguments)))
     if isinstance(value, r.ByteSexpVector):
-        return bytes(value.memoryview())
+        return np.asarray(value).tobytes()
     attributes = set(value.list_attrs())
     if isinstance(value, r.ListSexpVector):
         items = [from_sexp(item) for item in value]

@@ -1,0 +1,78 @@
+#' Plot a result or a kernel
+#'
+#' Draws on the current graphics device, in the next panel of any `par(mfrow)` layout. The picture
+#' is an image at the device's size and resolution, so draw it again after resizing a window, and
+#' add nothing with `lines()` or `text()`. For a figure of your own, start from [tidy()].
+#'
+#' @param x A result, a kernel, or a kernel's derivation or verification.
+#' @param which One panel by name. The default is the first, or the first two for [mac_test()],
+#'   [screen_marginal()] and [screen_sets()].
+#'   * Kernel tests: `"null"`, `"groups"`. [mac_test()]: `"null"`, `"cells"`.
+#'   * [compare_groups()]: `"kinds"`, `"null"`, `"features"`, `"groups"`.
+#'   * [screen_marginal()]: `"ranking"`, `"qq"`, `"feature"`. [screen_sets()]: `"ranking"`, `"qq"`.
+#'   * [screen_pairwise()]: `"cells"`, `"ranking"`.
+#' @param ... Options, which choose the panel that takes them: `top`, the rows of a ranking;
+#'   `feature` or `pair`, with `data` and `groups`; `kind`, whose leading features to draw; and
+#'   `curve`, a [power_curve()] on which to mark a power.
+#' @param data,groups,covariates What the screen was given, to draw a `feature` or a `pair`.
+#' @param kernels A vector or list of kernels, whose sensitivity to a difference in covariances
+#'   is drawn against the bandwidth.
+#' @param mean_squared_distance That between two rows, to put the bandwidth in the data's units.
+#' @return The first argument, invisibly.
+#' @examples
+#' screen <- screen_marginal(Species ~ ., iris)
+#' plot(screen, feature = "Petal.Width", data = iris, groups = "Species")
+#' plot_sensitivity(list("gaussian", ~ 1 / (1 + x)))
+#' @export
+plot.discrepant_result <- function(x, which = NULL, ..., data = NULL, groups = NULL,
+                                   covariates = NULL) {
+  if (is_changed(x)) {
+    refuse("This table has been changed, so it has no plot of its own. Plot the original result.")
+  }
+  design <- Filter(Negate(is.null), list(groups = groups, covariates = covariates))
+  study <- if (!is.null(data)) study_wire(list(data), design)
+  draw("plot", list(result = x, which = which, ...), study)
+  invisible(x)
+}
+
+plot_kernel <- function(x, mean_squared_distance = NULL, ...) {
+  check_dots(list(...))
+  plot_sensitivity(x, mean_squared_distance)
+}
+
+#' @export
+plot.discrepant_kernel <- plot_kernel
+
+#' @export
+plot.discrepant_derivation <- plot_kernel
+
+#' @export
+plot.discrepant_verification <- plot_kernel
+
+#' @rdname plot.discrepant_result
+#' @export
+plot_sensitivity <- function(kernels = c("gaussian", "laplacian", "rational_quadratic", "energy"),
+                             mean_squared_distance = NULL) {
+  given <- kernels
+  kernels <- kernel_list(kernels)
+  draw("plot_sensitivity", given_arguments(environment()))
+  invisible(given)
+}
+
+pixel_devices <- "png|jpeg|tiff|bmp"
+least_resolution <- 200
+
+draw <- function(name, keywords, study = NULL) {
+  old <- graphics::par(mar = c(0, 0, 0, 0))
+  on.exit(graphics::par(old))
+  graphics::plot.new()
+  inches <- graphics::par("pin")
+  resolution <- grDevices::dev.size("px")[1] / grDevices::dev.size("in")[1]
+  if (!grepl(pixel_devices, names(grDevices::dev.cur()))) {
+    resolution <- max(resolution, least_resolution)
+  }
+  image <- call_python(name, c(keywords, list(inches = inches, resolution = resolution)), study)
+  raster <- structure(image$pixels, dim = image$shape, class = "nativeRaster", channels = 4L)
+  graphics::plot.window(c(0, inches[1]), c(0, inches[2]), asp = 1, xaxs = "i", yaxs = "i")
+  graphics::rasterImage(raster, 0, 0, inches[1], inches[2])
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(discrepant)
+
+test_check("discrepant")

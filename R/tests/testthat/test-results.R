@@ -1,0 +1,143 @@
+control <- Population(n_features = 100)
+treated <- Population(mean = 0.2, n_features = 100)
+sets <- list(first = c("IL6", "absent"), last = c("NA", "CRP (mg/L)"))
+results <- list(
+  htest = list(
+    energy_test(group ~ ., panel()),
+    mmd_test(Species ~ ., iris, n_resamples = 99),
+    mac_test(group ~ IL6, panel(), n_resamples = 99),
+    compare_groups(group ~ ., panel())
+  ),
+  data.frame = list(
+    screen_marginal(group ~ ., panel()),
+    screen_pairwise(group ~ ., panel()),
+    screen_sets(group ~ ., panel(), sets = sets),
+    power_curve(control, treated, n = 20),
+    rank_kernels(control, treated, 20, kernels = "gaussian", bandwidths = 200)
+  ),
+  power.htest = list(
+    predict_power(control, treated, 20),
+    sample_size(control, treated),
+    simulate_power(control, treated, 10, n_runs = 5),
+    sample_size_from_pilot(group ~ ., panel(), scale = TRUE),
+    screen_sample_size(100, 10, effect = 2)
+  )
+)
+
+test_that("every result has its R class, and prints and tidies with no Python", {
+  withr::local_options(discrepant.transport = \(request) stop("Python was called"))
+  for (class in names(results)) {
+    for (result in results[[class]]) {
+      restored <- unserialize(serialize(result, NULL))
+      expect_identical(restored, result)
+      expect_s3_class(restored, class)
+      expect_output(print(restored), "[0-9]")
+      expect_identical(class(tidy(restored)), "data.frame")
+      expect_gt(nrow(tidy(restored)), 0)
+      expect_false("pvalue" %in% names(tidy(restored)))
+      expect_equal(nrow(glance(restored)), 1)
+    }
+  }
+})
+
+test_that("every result can be written after it has been stored", {
+  path <- withr::local_tempfile(fileext = ".csv")
+  for (result in unlist(results, recursive = FALSE)) {
+    write_result(unserialize(serialize(result, NULL)), path)
+    expect_equal(dim(read.csv(path)), dim(tidy(result)))
+  }
+})
+
+# The colours in which some code paints a PNG file.
+colours_of <- function(code, ...) {
+  path <- withr::local_tempfile(fileext = ".png")
+  withr::with_png(path, code, ...)
+  unique(c(png::readPNG(path, native = TRUE)))
+}
+
+test_that("every result can be plotted after it has been stored", {
+  kernel <- kernel_formula(~ (1 + x)^-a, a = 2)
+  others <- list(kernel, derive_kernel("gaussian"))
+  for (result in c(unlist(results, recursive = FALSE), others)) {
+    expect_gt(length(colours_of(plot(unserialize(serialize(result, NULL))))), 100)
+  }
+})
+
+test_that("a plot takes options, keeps to its panel and leaves the device as it was", {
+  screen <- results$data.frame[[1]]
+  colours_of({
+    graphics::par(mfrow = c(1, 2))
+    margins <- graphics::par("mar")
+    plot(screen, feature = "IL6", data = panel(), groups = "group")
+    expect_equal(graphics::par("mfg")[1:2], c(1, 1))
+    plot(results$power.htest[[1]], curve = results$data.frame[[4]])
+    expect_equal(graphics::par("mfg")[1:2], c(1, 2))
+    expect_refusal(plot(screen, "volcano"), "`which` must be one of")
+    expect_equal(graphics::par("mar"), margins)
+  })
+})
+
+test_that("a report tells what was read and how the study was stratified", {
+  data <- structure(cbind(panel(), site = 1:2), notes = "From the winter visit.")
+  path <- withr::local_tempfile(fileext = ".html")
+  report <- write_report(group ~ . | site, data, output = path)
+  page <- paste(readLines(path, encoding = "UTF-8", warn = FALSE), collapse = " ")
+  expect_match(page, "From the winter visit.", fixed = TRUE)
+  expect_match(page, "\\bsite\\b")
+  expect_s3_class(report$comparison, "htest")
+  expect_setequal(report$screen$feature, names(panel())[-1])
+  expect_output(print(report), basename(path))
+})
+
+test_that("a test reads like R's own", {
+  test <- energy_test(c(1, 2, 3, 5), c(4, 6, 7, 8))
+  expect_equal(test$statistic, c(E = 8))
+  expect_equal(test$p.value, 4 / 70)
+  expect_equal(test$data.name, "c(1, 2, 3, 5) and c(4, 6, 7, 8)")
+  expect_output(print(test), "E = 8, p-value = 0.05714")
+  expect_equal(glance(test)[c("p.value", "nobs")], data.frame(p.value = 4 / 70, nobs = 8))
+  expect_equal(nrow(energy_test(1:4, 2:6, 7:9)$pairwise), 3)
+})
+
+test_that("screens find what was planted", {
+  screen <- results$data.frame[[1]]
+  expect_setequal(screen$feature[screen$selected], names(panel())[2:3])
+  expect_equal(glance(screen)$n_selected, 2)
+  expect_equal(attr(results$data.frame[[3]], "details")$not_found, list(first = "absent"))
+  for (pairs in list(cbind("IL6", "NA"), data.frame("IL6", "NA"), list(a = c("IL6", "NA")))) {
+    found <- screen_pairwise(group ~ ., panel(), pairs = pairs)
+    expect_equal(c(found$feature_a, found$feature_b), c("IL6", "NA"))
+  }
+  expect_equal(nrow(screen_pairwise(group ~ ., panel(), anchors = "NA")), 3)
+  expect_refusal(screen_sets(group ~ ., panel(), sets = c(sets, sets)), "'first' is given twice")
+})
+
+test_that("a table that was changed no longer speaks as the whole screen", {
+  screen <- results$data.frame[[1]]
+  expect_output(print(screen), "Marginal screen")
+  expect_identical(class(head(screen, 2)), "data.frame")
+  expect_identical(screen[, "pvalue"], screen$pvalue)
+  expect_named(screen["qvalue"], "qvalue")
+  screen$selected <- FALSE
+  expect_no_match(capture_output(print(screen)), "Marginal screen")
+  expect_refusal(write_result(screen, tempfile(fileext = ".csv")), "write.csv()")
+})
+
+test_that("a sample size is the first to reach its power", {
+  size <- results$power.htest[[2]]
+  expect_gte(size$power, 0.8)
+  expect_lt(predict_power(control, treated, size$n - 1)$power, 0.8)
+  same <- Population(mean = rep(0.2, 100), cov = diag(100))
+  expect_equal(predict_power(control, same, size$n)$power, size$power, tolerance = 1e-6)
+  expect_refusal(Population(cov = c(1, NA)), "`cov` must hold only finite numbers")
+})
+
+test_that("an R function can simulate a screen's signals", {
+  shifted <- \(n, m, count) list(matrix(rnorm(n * count, 2), n), matrix(rnorm(m * count), m))
+  withr::local_seed(1)
+  stream <- .Random.seed
+  plan <- screen_sample_size(100, 10, shifted, seed = 1)
+  expect_identical(.Random.seed, stream)
+  expect_lte(abs(plan$n - results$power.htest[[5]]$n), 1)
+  expect_refusal(screen_sample_size(100, 10, \(...) stop("no luck")), "failed: no luck")
+})
