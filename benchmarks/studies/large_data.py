@@ -15,7 +15,6 @@ from distributed import Client, LocalCluster
 
 import discrepant as dc
 from benchmarks.pages import publish
-from benchmarks.timing import elapsed
 from discrepant.execution import TileResult, map_tiles
 
 PAGE = "large-data.md"
@@ -63,7 +62,9 @@ def nothing(shared: None, tile: int) -> TileResult:
 
 
 def per_tile(count: int = 500, **how: Any) -> float:
-    return elapsed(lambda: list(map_tiles(nothing, None, range(count), label="", **how))) / count
+    start = time.process_time()
+    list(map_tiles(nothing, None, range(count), label="", **how))
+    return (time.process_time() - start) / count
 
 
 def overheads() -> pd.DataFrame:
