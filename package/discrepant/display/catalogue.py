@@ -46,7 +46,7 @@ PLOTS = {
     "MarginalScreen": Plots(
         {"ranking": rankings.features, "qq": rankings.qq, "feature": features.feature}, shown=2
     ),
-    "PairScreen": Plots({"cells": features.pair, "ranking": rankings.pairs}, size=(5.8, 3.9)),
+    "PairScreen": Plots({"cells": features.pair, "ranking": rankings.pairs}, size=(5.2, 4.6)),
     "SetScreen": Plots({"ranking": rankings.features, "qq": rankings.qq}, shown=2),
     "PowerPrediction": Plots({"power": power.one_size}),
     "SimulatedPower": Plots({"power": power.one_size}),

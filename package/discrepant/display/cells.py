@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
 from ..inputs import Floats
-from .style import BESIDE, GREY, below, describe, legend, looks, short
+from .style import GREY, below, describe, fit_axis, legend, looks, short
 
 if TYPE_CHECKING:
     from ..mac import MacTable
@@ -28,7 +28,6 @@ def distributions(
 ) -> None:
     """Each sample's cumulative distribution, whose rise across the interval is its share there."""
     entries: list[tuple[Any, str]] = []
-    low, high = interval
     for (label, values), look in zip(samples, looks(), strict=False):
         ranks = np.unique(np.linspace(0, len(values) - 1, min(len(values), MOST_STEPS)).round())
         steps = np.sort(values)[ranks.astype(int)]
@@ -41,14 +40,14 @@ def distributions(
             linestyle=look.dashes,
         )
         entries.append((line, label))
-    limits = ax.get_xlim()
+    limits = fit_axis(ax, "x", np.concatenate([values for _, values in samples]))
+    low, high = np.clip(interval, *limits)
     if np.isfinite(interval).all():
         band = ax.axvspan(
             low, high, facecolor=CELL_FILLS[0], edgecolor=GREY, linewidth=0.6, alpha=0.6, zorder=0
         )
         entries.append((band, "Interval where they differ most"))
     ax.set(xlim=limits, ylim=(0, 1.02))
-    ax.locator_params(axis="x", nbins=5)
     describe(ax, title, name, "Share of rows at or below")
     legend(ax, entries, **below(ax))
 
@@ -65,24 +64,24 @@ def cells(ax: Axes, table: "MacTable", title: str) -> None:
         return
     (x, across, x_name), (y, up, y_name) = (_side(table, side) for side in (0, 1))
     entries: list[tuple[Any, str]] = []
-    size = float(np.clip(2500 / len(x), 3, 22))
+    size = float(np.clip(4000 / len(x), 3, 26))
     for (code, group), look in zip(enumerate(table.cells.columns), looks(), strict=False):
         own = table.labels == code
         dots = ax.scatter(x[own], y[own], size, look.colour, marker=look.marker, zorder=3)
         dots.set(alpha=0.8, linewidth=0, rasterized=len(x) > MOST_VECTOR_POINTS)
         entries.append((dots, short(group, 18)))
-    limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
+    limits = {"xlim": fit_axis(ax, "x", x), "ylim": fit_axis(ax, "y", y)}
+    (left, right), (bottom, top) = np.clip(across, *limits["xlim"]), np.clip(up, *limits["ylim"])
     edge: dict[str, Any] = {"edgecolor": GREY, "linewidth": 0.6}
-    ax.axvspan(*across, facecolor=CELL_FILLS[1], zorder=0, **edge)
-    ax.axhspan(*up, facecolor=CELL_FILLS[2], zorder=0, **edge)
-    corner, sides = (across[0], up[0]), (across[1] - across[0], up[1] - up[0])
+    ax.axvspan(left, right, facecolor=CELL_FILLS[1], zorder=0, **edge)
+    ax.axhspan(bottom, top, facecolor=CELL_FILLS[2], zorder=0, **edge)
+    corner, sides = (left, bottom), (right - left, top - bottom)
     ax.add_patch(Rectangle(corner, *sides, facecolor=CELL_FILLS[0], zorder=1, **edge))
     ax.set(**limits)
     for fill, (first, second) in zip(CELL_FILLS, table.cells.to_numpy(), strict=True):
-        entries.append((Patch(facecolor=fill, **edge), f"{first:,} ● {second:,} ▲"))
-    ax.locator_params(nbins=5)
+        entries.append((Patch(facecolor=fill, **edge), f"● {first:,}  ▲ {second:,}"))
     describe(ax, title, x_name, y_name)
-    legend(ax, entries, **BESIDE, handletextpad=0.5, handlelength=1.4)
+    legend(ax, entries, **below(ax), ncols=3, handlelength=1.4)
 
 
 def _one_feature(ax: Axes, table: "MacTable", title: str) -> None:

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..inputs import Floats
-from .phrases import probability
+from .phrases import number, probability
 from .style import GREY, PALE, RED, describe, key_below
 
 MOST_BINS = 40
-# A statistic more than so many widths beyond the null is pointed to, so that the null stays legible.
+# A statistic so many widths beyond the null is only pointed to, so that the null stays legible.
 MOST_WIDTHS = 4
 
 
@@ -18,13 +18,13 @@ def null(ax: Axes, result: Any) -> None:
     """The permuted statistics, or the curve that stood in for them."""
     if result.null_values is None:
         name, observed = f"{result.statistic_name}, as a z-score", result.zscore
-        entries, span = _curve(ax, getattr(result, "null_skewness", None))
+        entries, span = _curve(ax, result.null_skewness)
     else:
         name, observed = getattr(result, "statistic_name", "Combined evidence"), result.statistic
         entries, span = _histogram(ax, result.null_values)
     entries |= _mark(ax, observed, *span)
     title = f"{getattr(result, 'test', 'Overall test')}: p = {probability(result.pvalue)}"
-    describe(ax, title, name, "Density" if result.null_values is None else "Labelings")
+    describe(ax, title, name, "Density" if result.null_values is None else "Permutations")
     key_below(ax, entries, columns=2)
 
 
@@ -39,23 +39,23 @@ def _histogram(ax: Axes, values: Floats) -> tuple[dict[str, Any], tuple[float, f
     return {"Labels permuted": bars}, (low, high)
 
 
-def _curve(ax: Axes, skewness: float | None) -> tuple[dict[str, Any], tuple[float, float]]:
+def _curve(ax: Axes, skew: float | None) -> tuple[dict[str, Any], tuple[float, float]]:
     from ..calibration import pearson3_tail
 
-    skew = skewness or 0.0
+    if skew is None:  # every labeling gives the same statistic
+        ax.set(xlim=(-4, 4), yticks=[])
+        return {}, (-4, 4)
     edges = np.linspace(-4 + min(skew, 0), 4 + max(skew, 0), 400)
     density = -np.diff(pearson3_tail(edges, skew)) / np.diff(edges)
     middles = (edges[1:] + edges[:-1]) / 2
     area = ax.fill_between(middles, density, facecolor=PALE, edgecolor=GREY, linewidth=0.8)
     ax.set_ylim(bottom=0)
-    name = (
-        "Normal, for scale" if skewness is None else "Pearson III null" if skew else "Normal null"
-    )
+    name = "Pearson III null" if skew else "Normal null"
     return {name: area}, (edges[0], edges[-1])
 
 
 def _mark(ax: Axes, observed: float, low: float, high: float) -> dict[str, Any]:
-    name = f"Observed: {observed:.4g}"
+    name = f"Observed: {number(observed, 4)}"
     if observed <= high + MOST_WIDTHS * (high - low):
         return {name: ax.axvline(observed, color=RED, linewidth=2)}
     ax.set_xlim(right=high + (high - low) / 2)

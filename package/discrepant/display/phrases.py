@@ -13,6 +13,35 @@ UNITS = {
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+def number(value: float, digits: int = 3) -> str:
+    """A number to so many significant digits, but with all those before the point.
+
+    >>> number(-0.012345), number(194321.5), number(1e-6), number(2.5e9)
+    ('−0.0123', '194,322', '10⁻⁶', '2.5×10⁹')
+    """
+    if not math.isfinite(value):
+        return "–"
+    text = f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e6 else f"{value:,.{digits}g}"
+    leading, _, power = text.partition("e")
+    leading = leading.replace("-", "−")
+    if not power:
+        return leading
+    times = leading[:-1] if leading in ("1", "−1") else f"{leading}×"
+    return f"{times}10{str(int(power)).translate(SUPERSCRIPTS)}"
+
+
+def span(low: float, high: float) -> str:
+    """An interval, with the digits that it takes to tell its ends apart.
+
+    >>> span(0.1234, 0.5), span(36.61, 36.64), span(2, 2)
+    ('0.123 to 0.5', '36.61 to 36.64', '2')
+    """
+    for digits in range(3, 16):
+        if number(low, digits) != number(high, digits):
+            return f"{number(low, digits)} to {number(high, digits)}"
+    return number(low)
+
+
 def probability(value: float) -> str:
     """A p-value or q-value, with a third digit where two would round it across a usual level.
 
@@ -22,8 +51,7 @@ def probability(value: float) -> str:
     if math.isnan(value):
         return "–"
     if 0 < value < 1e-4:
-        digits, power = f"{value:.1e}".split("e")
-        return f"{digits}×10{str(int(power)).translate(SUPERSCRIPTS)}"
+        return number(value, 2)
     text = f"{value:.2g}"
     return f"{value:.3g}" if text in ("0.01", "0.05", "0.1") else text
 

@@ -30,12 +30,10 @@ def features(ax: Axes, result: Any, top: int = SHOWN) -> None:
     lollipops(ax, best, [short(name) for name in best.index], title)
 
 
-def pairs(ax: Axes, result: Any, top: int = SHOWN) -> None:
+def pairs(ax: Axes, result: Any, top: int = 8) -> None:
     """The best pairs of features."""
     best = result.table.head(check_count("top", top, most=MOST_SHOWN))
-    names = [
-        f"{short(row.feature_a, 18)} + {short(row.feature_b, 18)}" for row in best.itertuples()
-    ]
+    names = [f"{short(row.feature_a)}\n+ {short(row.feature_b)}" for row in best.itertuples()]
     lollipops(ax, best, names, _tally(result.table, result.n_tested, "pair"))
 
 

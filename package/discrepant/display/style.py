@@ -3,7 +3,7 @@
 import itertools
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -15,6 +15,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from ..inputs import Floats
+from .phrases import number
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -23,8 +24,7 @@ COLOURS = BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK
 MARKERS = "o", "^", "s", "D", "v", "P"
 DASHES = "-", "--", "-.", ":"
 GUIDE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (4, 3))}
-BACKED = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
-BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+BACKED = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 
 # Fonts for the scripts that matplotlib's own lacks, as macOS, Windows and Linux name them.
 WIDER_FONTS = (
@@ -32,6 +32,8 @@ WIDER_FONTS = (
     *("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
 )
 NAME_WIDTH = 28
+# The share of an axis below which the middle 80% of the values count as crushed.
+CRUSHED = 0.15
 
 
 class Look(NamedTuple):
@@ -71,7 +73,7 @@ def short(name: object, width: int = NAME_WIDTH) -> str:
 def describe(ax: Axes, title: str, x: str, y: str = "") -> None:
     """Give a panel its title and the names of its axes, and drop the box around it."""
     text = literal()
-    ax.set_title(title, loc="left", fontsize="medium", **text)
+    ax.set_title(title, loc="left", fontsize="medium", wrap=True, **text)
     ax.set_xlabel(x, **text)
     ax.set_ylabel(y, **text)
     ax.spines[["top", "right"]].set_visible(False)
@@ -99,22 +101,49 @@ def below(ax: Axes) -> dict[str, Any]:
     """The placement of a legend under the panel, where it hides nothing."""
     inches = 3.4 * matplotlib.rcParams["font.size"] / 72
     anchor = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
-    return {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": anchor}
+    spacing = {"borderaxespad": 0, "columnspacing": 1.2, "handletextpad": 0.5}
+    return {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": anchor, **spacing}
 
 
 def key_below(ax: Axes, entries: Mapping[str, Artist], columns: int = 3) -> None:
     """Add a legend of fixed words under the panel."""
-    spacing = {"ncols": columns, "borderaxespad": 0, "columnspacing": 1.2, "handletextpad": 0.4}
-    legend(ax, zip(entries.values(), entries, strict=True), **below(ax), **spacing)
+    legend(ax, zip(entries.values(), entries, strict=True), **below(ax), ncols=columns)
 
 
 def plain_log_ticks(axis: Axis) -> None:
     """Label a logarithmic axis with plain numbers, such as 20, 50 and 100."""
     low, high = axis.get_view_interval()
     steps = (1,) if high > 300 * low else (1, 2, 5) if high > 6 * low else (1, 1.5, 2, 3, 5, 7)
-    axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter("{x:,.7g}")
+    axis.set_major_locator(LogLocator(subs=steps, numticks=6 if steps == (1,) else 12))
+    axis.set_major_formatter(_tick)
     axis.set_minor_formatter(NullFormatter())
+
+
+def _tick(value: float, _: int) -> str:
+    return number(value)
+
+
+def fit_axis(ax: Axes, side: Literal["x", "y"], values: Floats) -> tuple[float, float]:
+    """Scale an axis to what is drawn, and return its limits.
+
+    Where a long tail would crush most of the values into a corner, the scale is logarithmic, or
+    nearly so if some values are 0 or negative.
+    """
+    axis = ax.xaxis if side == "x" else ax.yaxis
+    set_scale = ax.set_xscale if side == "x" else ax.set_yscale
+    least, low, high, most = np.quantile(values if len(values) else [0], [0, 0.1, 0.9, 1])
+    if not 0 < high - low < CRUSHED * (most - least) or abs(low + high) > 4 * (high - low):
+        ax.locator_params(axis=side, nbins=5)
+    elif least > 0:
+        set_scale("log")
+        plain_log_ticks(axis)
+    else:
+        width = 10 ** np.round(np.log10(np.median(np.abs(values[values != 0]))))
+        set_scale("symlog", linthresh=width)
+        axis.get_major_locator().set_params(numticks=6)  # type: ignore[call-arg]
+        axis.set_major_formatter(_tick)
+    ax.autoscale_view()
+    return ax.get_xlim() if side == "x" else ax.get_ylim()
 
 
 def evidence(pvalues: Any) -> Floats:

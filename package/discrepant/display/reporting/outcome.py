@@ -19,6 +19,10 @@ QUESTIONS = {
     "pairs": "Which pairs of features differ together?",
     "replication": "How many samples would a replication need?",
 }
+CUT_SHORT = (
+    "To save time, only the most promising pairs were tested one by one, and more may deserve "
+    "selection. A screen of pairs on its own goes further."
+)
 
 
 @result
@@ -87,7 +91,8 @@ def _whether(comparison: Comparison) -> str:
 def _selection(screen: MarginalScreen | PairScreen, noun: str) -> str:
     count = int(screen.table["selected"].sum())
     tested = f"{plural(screen.n_tested, noun)} tested"
-    return f"{f'{count:,}' if count else 'None'} of the {tested}, {screen.rule}."
+    least = "At least " * (CUT_SHORT in screen.notes)
+    return f"{f'{least}{count:,}' if count else 'None'} of the {tested}, {screen.rule}."
 
 
 def _size(pilot: PilotSampleSize) -> str:

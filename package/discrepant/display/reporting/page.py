@@ -1,13 +1,15 @@
 """Filling in the page. The template escapes every value that it is given."""
 
 import math
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 
 import jinja2
+from markupsafe import Markup, escape
 
 from ...inputs import Study, plural
-from ..phrases import KINDS, effect, joined, percent, probability
+from ..phrases import KINDS, effect, joined, percent, probability, span
 from .methods import design_sentences, methods, references
 from .outcome import QUESTIONS, Report
 from .pictures import pictures
@@ -34,6 +36,7 @@ def render(
         "effect": effect,
         "count": "{:,}".format,
         "number": _number,
+        "options": _with_options,
     }
     template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     paragraph = methods(report, study.design, columns)
@@ -51,6 +54,7 @@ def render(
         references=references(paragraph),
         shown_rows=SHOWN_ROWS,
         most_rows=MOST_ROWS,
+        span=span,
         inf=math.inf,
     )
 
@@ -59,5 +63,10 @@ def _title(groups: list[str]) -> str:
     return f"Comparison of {joined(groups) if len(groups) <= 4 else f'{len(groups)} groups'}"
 
 
-def _number(value: float, form: str = ".3g") -> str:
+def _with_options(message: str) -> Markup:
+    """A message, escaped, with its `keyword=value` options set as code."""
+    return Markup(re.sub(r"`(\w+=[^`]*)`", r"<code>\1</code>", escape(message)))
+
+
+def _number(value: float, form: str) -> str:
     return format(value, form).replace("-", "−") if math.isfinite(value) else "–"

@@ -15,10 +15,10 @@ from ...inputs import InputError, Study, check_count, check_number, pool, seed_f
 from ...inputs.tables import Table
 from ...planning import sample_size_from_pilot
 from ...screening.marginal import screen_marginal
-from ...screening.pairwise import screen_pairwise
-from .outcome import Report
+from ...screening.pairwise import PairScreen, screen_pairwise
+from .outcome import CUT_SHORT, Report
 from .page import render
-from .parts import Part, for_pairs, for_pilot, without_gaps
+from .parts import Part, for_pairs, for_pilot, most_tested_pairs, without_gaps
 
 DESIGN = "strata", "clusters", "covariates"
 
@@ -115,15 +115,15 @@ def _analyse(
 ) -> dict[str, Any]:
     """Each analysis on the part of the study that it can use, or why it was refused."""
 
-    def plan(data: Table, groups: Any, rng: int, **_: Any) -> Any:
-        options: dict[str, Any] = {"power": power, "alpha": alpha, "scale": True}
-        return sample_size_from_pilot(data, groups=groups, rng=rng, **options)
-
     sections: dict[str, tuple[Callable[[], Part], Callable[..., Any], dict[str, float]]] = {
         "comparison": (lambda: without_gaps(study), compare, {"alpha": alpha}),
         "screen": (lambda: Part(study), screen_marginal, {"fdr": fdr}),
-        "pairs": (lambda: for_pairs(study, max_pairs), screen_pairwise, {"fdr": fdr}),
-        "replication": (lambda: for_pilot(study, seed), plan, {}),
+        "pairs": (lambda: for_pairs(study, max_pairs), _pairs, {"fdr": fdr}),
+        "replication": (
+            lambda: for_pilot(study, seed),
+            _replication,
+            {"power": power, "alpha": alpha},
+        ),
     }
     fields: dict[str, Any] = {"left_out": {}, "scope": {}}
     for name, (choose, analysis, options) in sections.items():
@@ -136,6 +136,18 @@ def _analyse(
             if part.scope:
                 fields["scope"][name] = part.scope
     return fields
+
+
+def _pairs(data: Table, **options: Any) -> PairScreen:
+    found = screen_pairwise(data, keep=most_tested_pairs(len(data.rows)), **options)
+    return replace(found, notes=tuple(CUT_SHORT if "`keep=`" in n else n for n in found.notes))
+
+
+def _replication(data: Table, groups: Any, power: float, alpha: float, rng: int, **_: Any) -> Any:
+    """`for_pilot` has already dealt with the design."""
+    return sample_size_from_pilot(
+        data, None, power, groups=groups, alpha=alpha, scale=True, rng=rng
+    )
 
 
 def _arguments(study: Study) -> dict[str, Any]:

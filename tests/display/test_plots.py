@@ -1,0 +1,283 @@
+import dataclasses
+import importlib
+import io
+import pkgutil
+import subprocess
+import sys
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from scipy import stats
+
+import discrepant as dc
+from discrepant.display import plot, plot_sensitivity
+from discrepant.display.catalogue import PLOTS, plots_of
+from discrepant.rbridge.crosscheck import CrossCheck
+from discrepant.results import Result
+from tests.display.studies import DOLLARS, GROUPS, NAMES, awkward
+
+# A missing glyph or a collapsed layout is only a warning to matplotlib.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+DATA = awkward()
+ON_DATA = {"data": DATA, "groups": "group"}
+
+
+def analyses(data):
+    three = np.arange(len(data)) % 3
+    sets = {DOLLARS: NAMES[:3], NAMES[2]: NAMES[5:]}
+    return {
+        "energy": dc.energy_test(data, groups="group", n_resamples=99, rng=1),
+        "moments": dc.energy_test(data, groups="group", method="moments"),
+        "three": dc.energy_test(data[NAMES], groups=three, n_resamples=99, rng=1),
+        **{
+            f"mac{k}": dc.mac_test(data[NAMES[:k]], groups=data["group"], n_resamples=9, rng=1)
+            for k in (1, 2, 3)
+        },
+        "compare": dc.compare(data, "group", rng=1),
+        "screen": dc.screen_marginal(data, "group", rng=1),
+        "pairs": dc.screen_pairwise(data, "group", rng=1),
+        "sets": dc.screen_sets(data, "group", sets, rng=1),
+        "pilot": dc.sample_size_from_pilot(data, groups="group", n_resamples=199, rng=1),
+    }
+
+
+@pytest.fixture(scope="module")
+def found():
+    return analyses(DATA)
+
+
+@pytest.fixture(scope="module")
+def planned():
+    both = dc.Population(0, 1, n_features=200), dc.Population(0.08, 1, n_features=200)
+    table = pd.DataFrame(
+        {"energy": [1.0, 2, 3], "ours": [1.0, 2.5, 4], "tolerance": 1e-9},
+    ).assign(verdict=["agrees", "energy is wrong", "disagrees"])
+    return {
+        "power": dc.predict_power(*both, 60),
+        "size": dc.sample_size(*both),
+        "curve": dc.power_curve(*both),
+        "simulated": dc.simulate_power(*both, 10, n_runs=10, rng=1),
+        "kernels": dc.rank_kernels(*both, 60, kernels=["gaussian", "energy"]),
+        "screen size": dc.screen_sample_size(50, 10, 2.0, rng=1),
+        "check": CrossCheck(table=table, energy_version="1", group_sizes={}, n_features=1),
+        "derivation": dc.symbolic.derive("gaussian"),
+    }
+
+
+def drawn(result, *which, **options):
+    return plot(result, *which, ax=Figure().subplots(), **options)
+
+
+def key(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def assert_fits(result, *which, **options):
+    """Render at the default size: nothing may be cut off, and the panels must keep their room."""
+    plots = plots_of(type(result))
+    count = 1 if which else plots.shown
+    figure = Figure((count * plots.size[0], plots.size[1]), dpi=72, layout="constrained")
+    returned = plot(result, *which, figure=figure, **options)
+    assert returned is (figure if count > 1 else figure.axes[0])
+    figure.savefig(io.BytesIO(), format="raw")
+    room = figure.bbox.padded(2)
+    for ax in figure.axes:
+        assert all(room.contains(*corner) for corner in ax.get_tightbbox().corners())
+        assert ax.bbox.width > 0.25 * figure.bbox.width / count
+
+
+def test_every_kind_of_result_has_a_plot():
+    for module in pkgutil.walk_packages(dc.__path__, "discrepant."):
+        if not module.name.startswith(("discrepant.rbridge.", "discrepant.__main__")):
+            importlib.import_module(module.name)
+    kinds, pending = [], [Result]
+    while pending:
+        pending += (children := pending.pop().__subclasses__())
+        kinds += [kind for kind in children if kind.__module__.startswith("discrepant.")]
+    for kind in kinds:
+        plots_of(kind)
+    assert set(PLOTS) - {k.__name__ for k in kinds} == {"Derivation", "Verification", "Kernel"}
+
+
+def test_default_plots_fit_and_leave_the_settings_alone(found, planned):
+    before = dict(dict.items(matplotlib.rcParams))
+    for result in (found | planned).values():
+        assert_fits(result)
+    assert dict(dict.items(matplotlib.rcParams)) == before
+
+
+def test_other_panels_fit(found, planned):
+    assert_fits(found["three"], "groups")
+    assert_fits(found["compare"], "null")
+    assert_fits(found["compare"], "features")
+    assert_fits(found["pairs"], "ranking")
+    assert_fits(found["screen"], "feature", feature=NAMES[2], **ON_DATA)
+    assert_fits(planned["simulated"], "power", curve=planned["curve"])
+
+
+def test_plots_of_nothing_claim_nothing():
+    quiet = analyses(awkward(signal=False))
+    for name in "compare", "screen", "pairs", "sets", "pilot":
+        assert_fits(quiet[name])
+    assert "Differs" not in key(drawn(quiet["compare"]))
+    assert key(drawn(quiet["screen"])) == ["Not selected"]
+    assert "not selected" in drawn(quiet["pairs"]).get_title("left")
+    assert not any("rows" in entry for entry in key(drawn(quiet["pilot"])))
+
+
+def test_constant_data_can_be_drawn():
+    data, groups = np.ones((8, 2)), list("aaaabbbb")
+    assert_fits(dc.energy_test(data, groups=groups))
+    assert_fits(dc.energy_test(data, groups=groups, method="moments"))
+    assert_fits(dc.compare(data, groups))
+    assert_fits(screen := dc.screen_marginal(data, groups))
+    assert_fits(screen, "feature", data=data, groups=groups)
+
+
+def test_pyplot_is_loaded_only_when_no_place_is_given():
+    script = """
+import sys, discrepant as dc
+from matplotlib.figure import Figure
+result = dc.energy_test([1, 2, 3, 5], [4, 6, 7, 8])
+result.plot(figure=Figure())
+assert "matplotlib.pyplot" not in sys.modules
+import matplotlib.pyplot as plt
+plt.switch_backend("agg")
+assert result.plot() is plt.gca()
+try:
+    result.plot("groups")
+except dc.InputError:
+    print(plt.get_fignums())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[1]"
+
+
+def test_the_null_holds_every_permutation_and_marks_the_statistic():
+    result = dc.energy_test([1, 2, 3, 5], [4, 6, 7, 8])
+    ax = drawn(result)
+    assert ax.patches[0].get_data().values.sum() == len(result.null_values)
+    assert ax.lines[0].get_xdata()[0] == result.statistic
+
+
+def test_a_distant_statistic_does_not_squash_the_null(found):
+    ax = drawn(dataclasses.replace(found["energy"], statistic=1e6))
+    assert ax.get_xlim()[1] < 2 * found["energy"].null_values.max()
+    assert "off the scale" in key(ax)[1]
+
+
+@pytest.mark.parametrize("method", ["moments", "asymptotic"])
+def test_the_curves_tail_is_the_pvalue(method):
+    result = dc.energy_test(awkward(signal=False), groups="group", method=method)
+    x, y = drawn(result).collections[0].get_paths()[0].vertices.T
+    x, y = x[y > 0], y[y > 0]
+    order = np.argsort(x)
+    tail = np.trapezoid((y * (x > result.zscore))[order], x[order])
+    assert tail == pytest.approx(result.pvalue, abs=0.015)
+
+
+def test_names_are_shown_as_they_are(found):
+    labels = drawn(found["screen"]).get_yticklabels()
+    assert labels[0].get_text() == DOLLARS
+    assert not any(label.get_parse_math() for label in labels)
+    assert key(drawn(found["pairs"]))[0].startswith(GROUPS[0][:8])
+
+
+def test_the_qq_plot_of_many_features_is_thinned_but_exact(found):
+    count = 450_000
+    pvalues = np.sort(np.random.default_rng(0).random(count))
+    table = pd.DataFrame({"pvalue": pvalues, "selected": False})
+    ax = drawn(dataclasses.replace(found["screen"], table=table, n_tested=count), "qq")
+    x, y = ax.lines[-1].get_data()
+    ranks = (10**-x * (count + 1)).round().astype(int)
+    assert len(ranks) <= 800
+    assert [*ranks[:400], ranks[-1]] == [*range(1, 401), count]
+    assert 10**-y == pytest.approx(pvalues[ranks - 1])
+    band = ax.collections[0].get_paths()[0].vertices[:, 1]
+    assert band.max() == pytest.approx(-np.log10(stats.beta.ppf(0.025, 1, count)))
+
+
+@pytest.mark.parametrize("design", [{}, {"covariates": "x8"}])
+def test_a_features_curves_rise_by_its_shares(design):
+    data = DATA.assign(site=["north", "south"] * 40)
+    data.iloc[[1, 70], 0] = np.nan
+    screen = dc.screen_marginal(data, "group", strata="site", **design, rng=1)
+    ax = drawn(screen, feature=DOLLARS, data=data, groups="group", **design)
+    row = screen.table.loc[DOLLARS]
+    for line, share in zip(ax.lines, row[["share_group", "share_rest"]], strict=True):
+        x = line.get_xdata()[1:]
+        assert np.mean((x > row["low"] - 1e-9) & (x < row["high"] + 1e-9)) == pytest.approx(share)
+    assert ax.patches[0].get_x() == row["low"]
+
+
+def test_the_shaded_cell_holds_the_rows_that_it_claims(found):
+    pairs = found["pairs"]
+    other = pairs.table.iloc[1]
+    for ax in drawn(pairs), drawn(pairs, pair=other[["feature_b", "feature_a"]], **ON_DATA):
+        cell = [patch for patch in ax.patches if isinstance(patch, Rectangle)][-1]
+        box = cell.get_bbox().padded(1e-9)
+        first, second = (box.count_contains(dots.get_offsets()) for dots in ax.collections)
+        assert key(ax)[2] == f"● {first}  ▲ {second}"
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, "log"), (-0.5, "symlog")])
+def test_a_long_tail_gets_a_logarithmic_axis(shift, scale):
+    data = np.exp(3 * DATA[["x7", "x8"]]) + shift
+    result = dc.mac_test(data, groups=DATA["group"], n_resamples=9)
+    assert_fits(result)
+    assert drawn(result, "cells").get_xscale() == scale
+
+
+def test_h_is_that_of_the_papers_table():
+    ax = plot_sensitivity(mean_squared_distance=50, figure=Figure())
+    gamma = ax.lines[0].get_xdata()
+    laplacian = (1 / np.sqrt(50 * gamma) + 1 / 50) / 2
+    expected = 1 / gamma, laplacian, 1.5 / (gamma + 50), 0 * gamma + 1 / 100
+    for line, h in zip(ax.lines[:4], expected, strict=True):
+        assert line.get_ydata() == pytest.approx(h)
+
+
+def test_h_of_kernels_with_poles_and_zeros():
+    assert plot_sensitivity(["wave", "linear"], figure=Figure()).get_yscale() == "linear"
+
+
+def test_power_curves_share_axes(planned):
+    ax = planned["curve"].plot(ax=drawn(planned["curve"]), label="again")
+    assert isinstance(ax, Axes)
+    assert key(ax) == ["gaussian", "again", "Level 5%"]
+    assert ax.lines[0].get_color() != ax.lines[2].get_color()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("screen", {"which": "volcano"}, "ranking"),
+        ("screen", {"colour": "red"}, "cannot take 'colour'"),
+        ("screen", {"feature": "x7"}, "does not keep its data"),
+        ("screen", {"feature": "absent", **ON_DATA}, "No feature is named 'absent'"),
+        ("screen", {"data": awkward(signal=False), "groups": "group"}, "not those that were"),
+        ("screen", {"top": 0}, "top"),
+        ("pairs", {"pair": "x7"}, "two features"),
+        ("pairs", {"pair": ("x7", "absent")}, "does not list"),
+        ("pairs", {"pair": NAMES[3:5], "data": awkward(False), "groups": "group"}, "not those"),
+        ("compare", {"kind": "size"}, "location"),
+        ("energy", {"which": "groups"}, "two groups"),
+        ("energy", {"figure": Figure()}, "`ax=`, or"),
+    ],
+)
+def test_refusals(found, name, options, message):
+    with pytest.raises(dc.InputError, match=message):
+        drawn(found[name], **options)
+
+
+def test_notebook_tables_escape_names(found, planned):
+    for result in (found | planned).values():
+        if isinstance(result, Result):
+            html = result._repr_html_()
+            assert "<table" in html
+            assert not any(tag in html for tag in ("<script", "<img", "<b>"))

@@ -1,0 +1,200 @@
+import base64
+import html
+import pickle
+import re
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from matplotlib.figure import Figure
+from scipy import sparse
+
+import discrepant as dc
+from discrepant.cli import main
+from discrepant.display.reporting import parts, procedure
+from discrepant.inputs import pool
+from tests.display.studies import DOLLARS, SCRIPT, awkward
+
+HALVES = np.repeat(["a", "b"], 30)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """A report and its page's words. Pictures are slow, and are tested on their own."""
+    monkeypatch.setattr("discrepant.display.reporting.pictures._image", lambda draw: "data:,")
+
+    def run(data, groups=HALVES, **options):
+        found = dc.report(data, groups, tmp_path / "report.html", rng=1, **options)
+        page = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<main>")[2]
+        words = " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
+        assert not re.search(r"\b(nan|inf)\b", words)
+        return found, words
+
+    return run
+
+
+def noise(width=6, size=60):
+    return np.random.default_rng(5).normal(size=(size, width))
+
+
+def test_the_page_gives_what_the_functions_give(run):
+    data = awkward()
+    found, words = run(data, "group")
+    comparison = dc.compare(data, "group", rng=1)
+    pd.testing.assert_frame_equal(found.comparison.components, comparison.components)
+    for ours, screen in (found.screen, dc.screen_marginal), (found.pairs, dc.screen_pairwise):
+        pd.testing.assert_frame_equal(ours.table, screen(data, "group", rng=1).table)
+    pilot = dc.sample_size_from_pilot(data, groups="group", scale=True, rng=1)
+    assert f"About {pilot.n} in each group" in words
+    assert f"interval {pilot.n_low} to {pilot.n_high}" in words
+    assert f"The groups differ (p = {comparison.pvalue:g}), in their means" in words
+    assert "3 of the 8 features tested" in words
+    for fact in SCRIPT, "{{ 7 * 7 }}", "random seed 1", f"discrepant {dc.__version__}", "Yan J":
+        assert fact in words
+    assert pickle.loads(pickle.dumps(found)).to_dict()["left_out"] == {}
+    assert "Kinds" in found.plot(figure=Figure()).get_title("left")
+
+
+def test_a_seed_repeats_the_page_whatever_the_settings(tmp_path):
+    data = awkward().rename(columns={DOLLARS: "基因 $^$"})
+    dc.report(data, "group", tmp_path / "a.html", rng=1)
+    with matplotlib.rc_context({"axes.facecolor": "black", "svg.fonttype": "path"}):
+        dc.report(data, "group", tmp_path / "b.html", rng=1)
+        assert matplotlib.rcParams["svg.fonttype"] == "path"
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert page == (tmp_path / "b.html").read_text(encoding="utf-8")
+    images = [ElementTree.fromstring(base64.b64decode(b)) for b in re.findall('64,([^"]+)', page)]
+    assert len(images) == 10
+    assert "基因 $^$" in [text for image in images for text in image.itertext()]
+
+
+def test_nothing_significant(run):
+    found, words = run(noise())
+    assert "No difference was detected" in words
+    assert "None of the 6 features" in words
+    assert "No size can promise 80% power" in words
+    assert found.left_out == {}
+
+
+@pytest.mark.parametrize(
+    ("groups", "design", "reasons"),
+    [
+        (np.arange(60) % 3, {}, {"pairs": "two groups", "replication": "two groups"}),
+        (HALVES, {"clusters": np.arange(60) // 2}, {"replication": "clusters"}),
+        (HALVES, {"covariates": np.arange(60) % 7}, {"replication": "covariates"}),
+        (HALVES, {"strata": np.arange(60) % 30}, {"replication": "matched"}),
+        (["a"] * 2 + ["b"] * 58, {}, {"replication": "has 2 rows"}),
+    ],
+)
+def test_a_section_that_the_design_rules_out_says_why(run, groups, design, reasons):
+    found, words = run(noise(3), groups, **design)
+    assert found.left_out.keys() == reasons.keys()
+    for name, reason in reasons.items():
+        assert getattr(found, name) is None
+        assert reason in found.left_out[name]
+        assert found.left_out[name] in words
+    assert "size of a replication" not in words
+    assert found.comparison.pvalue == dc.compare(noise(3), groups, **design, rng=1).pvalue
+
+
+@pytest.mark.parametrize("data", [noise(1), np.ones((60, 3)), sparse.csr_array(noise() > 1)])
+def test_meagre_data(run, data):
+    assert run(data)[0].screen.selected == []
+
+
+def test_strata_do_not_pass_for_a_difference(run):
+    site = np.repeat([0, 1, 0, 1], [45, 15, 15, 45])
+    data, groups = noise(4, 120) + 3 * site[:, None], np.repeat(["a", "b"], 60)
+    assert run(data, groups)[0].replication.n_high < 50
+    found, words = run(pd.DataFrame(data).assign(site=site), groups, strata="site")
+    assert found.replication.n_high == np.inf
+    assert found.replication.group_sizes == {"a": 30, "b": 30}
+    assert "within strata (site)" in words
+
+
+def test_gaps_cost_as_few_values_as_they_can(run):
+    data = noise(10)
+    data[::2, 0] = data[5, 1] = data[40, 2] = np.nan
+    found, words = run(data)
+    assert "58 of 60 rows and 9 of 10 features" in words
+    kept = dc.compare(data[:, 1:], HALVES, nan_policy="omit", rng=1)
+    assert found.comparison.statistic == kept.statistic
+    assert found.screen.n_tested == 10
+
+
+def test_gaps_everywhere_leave_only_the_screens(run):
+    data = noise(4)
+    data[np.arange(60), np.arange(60) % 4] = np.nan
+    assert run(data)[0].left_out.keys() == {"comparison", "replication"}
+
+
+def test_the_bounded_pair_search_ignores_the_labels(run):
+    data = noise(12) * 2 ** np.arange(12)
+    data[:30, 0] += 5
+    found, words = run(data, max_pairs=7)
+    assert set(found.pairs.marginal.table.index) == {8, 9, 10, 11}
+    assert "6 of 66 pairs" in words
+
+
+def test_default_bounds():
+    wide = pool([np.zeros((100, 50_000), np.float32)], np.arange(100) % 2)
+    assert 2000 < len(parts.for_pairs(wide, None).study.features) < 4000
+    tall = pool([np.zeros((6000, 2))], np.arange(6000) % 2)
+    with pytest.raises(dc.InputError, match="max_pairs="):
+        parts.for_pairs(tall, None)
+    assert parts.for_pairs(tall, 1).study is tall
+    assert parts.for_pilot(tall, 1).study.design.sizes.tolist() == [1000, 1000]
+
+
+def test_a_count_of_pairs_that_was_cut_short_is_a_lower_bound(run, monkeypatch):
+    monkeypatch.setattr(procedure, "most_tested_pairs", lambda size: 2)
+    common = noise(1) * np.where(HALVES[:, None] == "a", 1, [1, 1, -1, -1])
+    assert "At least 2 of the 6 pairs" in run(common + 0.02 * noise(4))[1]
+
+
+def test_repeated_names_are_told_apart(run):
+    data = pd.DataFrame(noise(3), columns=["a", "a", "b"])
+    data.iloc[:30, 1] += 3
+    assert run(data)[0].screen.selected == ["a (feature 2)"]
+
+
+def test_a_failure_leaves_the_old_page(tmp_path, monkeypatch):
+    path = tmp_path / "report.html"
+    path.write_text("old")
+    monkeypatch.setattr(procedure, "render", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        dc.report(noise(1), HALVES, path)
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("report.html", "old")]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("study.csv", {}, "web page"),
+        ("absent/report.html", {}, "no folder"),
+        ("report.html", {"fdr": 5}, "fdr"),
+        ("report.html", {"power": 0.01}, "power"),
+        ("report.html", {"max_pairs": 0}, "max_pairs"),
+        ("report.html", {"strata": HALVES}, "No stratum"),
+    ],
+)
+def test_refusals(tmp_path, name, options, message):
+    with pytest.raises(dc.InputError, match=message):
+        dc.report(noise(), HALVES, tmp_path / name, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command(clean, tmp_path):
+    file, page = tmp_path / "study.csv", tmp_path / "out.html"
+    clean.to_csv(file)
+    line = ["report", str(file), "--group", "group", "--title", "Trial <1>", "--max-pairs", "3"]
+    done = CliRunner().invoke(main, [*line, "--output", str(page)])
+    assert done.exit_code == 0, done.output
+    assert "--max-pairs" in done.stdout
+    seed = re.search(r"--seed (\d+)", done.stderr)[1]
+    for fact in "study.csv: 24 samples", "Trial &lt;1&gt;", "größe", f"seed {seed}":
+        assert fact in page.read_text(encoding="utf-8")
+    assert CliRunner().invoke(main, [*line, "--output", str(file)]).exit_code == 2
