@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import display as display
 from . import rbridge as rbridge
 from . import selection as selection
 from . import symbolic as symbolic
