@@ -105,6 +105,11 @@ def test_meagre_data(run, data):
     assert run(data)[0].screen.selected == []
 
 
+def test_groups_too_small_to_show_anything_are_flagged_at_the_top(run):
+    words = run(noise(3, 5), list("aabbb"))[1]
+    assert "no p-value can be below 0.1." in words.partition("What was read")[0]
+
+
 def test_strata_do_not_pass_for_a_difference(run):
     site = np.repeat([0, 1, 0, 1], [45, 15, 15, 45])
     data, groups = noise(4, 120) + 3 * site[:, None], np.repeat(["a", "b"], 60)
@@ -123,6 +128,7 @@ def test_gaps_cost_as_few_values_as_they_can(run):
     kept = dc.compare(data[:, 1:], HALVES, nan_policy="omit", rng=1)
     assert found.comparison.statistic == kept.statistic
     assert found.screen.n_tested == 10
+    assert "n_group" not in words
 
 
 def test_gaps_everywhere_leave_only_the_screens(run):

@@ -23,6 +23,8 @@ from .style import (
     short,
 )
 
+FILLS: dict[bool, Any] = {True: {"color": BLUE}, False: {"color": PALE, "edgecolor": GREY}}
+
 
 def kinds(ax: Axes, result: Any) -> None:
     """The evidence for each kind of difference, with its effect size."""
@@ -32,7 +34,7 @@ def kinds(ax: Axes, result: Any) -> None:
     for row, kind in enumerate(components.itertuples()):
         words = "Undetermined"
         if kind.verdict != words.lower():
-            fill = {"color": BLUE} if kind.differs else {"color": PALE, "edgecolor": GREY}
+            fill = FILLS[bool(kind.differs)]
             (entries[kind.verdict.capitalize()],) = ax.barh(row + 0.15, heights[row], 0.32, **fill)
             words = f"p = {probability(kind.pvalue)}" + (f"; {effect(kind)}" * bool(kind.differs))
         ax.annotate(

@@ -21,9 +21,9 @@ REFERENCES = {
         "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
         "Journal of Statistics 6, 65–70."
     ),
-    "Jiang et al.": (
-        "Jiang H, Zhao X, Ma RCW, Fan X. Consistent screening procedures in high-dimensional "
-        "binary classification."
+    "Jiang et al., 2022": (
+        "Jiang H, Zhao X, Ma RCW, Fan X (2022). Consistent screening procedures in "
+        "high-dimensional binary classification. Statistica Sinica 32, 109–130."
     ),
     "Yan and Zhang, 2023": (
         "Yan J, Zhang X (2023). Kernel two-sample tests in high dimensions: interplay between "
@@ -99,8 +99,8 @@ def _screen(report: Report) -> str:
     assert report.screen is not None
     against = ", setting each group against the rest" * (len(report.group_sizes) > 2)
     return (
-        "Each feature was tested by the maximum adjusted chi-squared (MAC) statistic "
-        f"(Jiang et al.) combined with the rank sum{against}, with p-values from "
+        "Each feature was tested by the MAC statistic, a chi-squared maximised over intervals "
+        f"(Jiang et al., 2022), combined with the rank sum{against}, with p-values from "
         f"{report.screen.calibration}. Features were selected {report.screen.rule} "
         "(Benjamini and Hochberg, 1995)."
     )
@@ -109,7 +109,7 @@ def _screen(report: Report) -> str:
 def _pairs(report: Report) -> str:
     assert report.pairs is not None
     return (
-        "Pairs of features were screened by the bivariate MAC statistic (Jiang et al.), with "
+        "Pairs of features were screened by the bivariate MAC statistic (Jiang et al., 2022), with "
         "approximate permutation tests that each feature adds to the other, and selected "
         f"{report.pairs.rule} among {report.pairs.n_tested:,} (Benjamini and Hochberg, 1995)."
     )

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from importlib.resources import files
 
 import jinja2
@@ -15,6 +16,8 @@ from .outcome import QUESTIONS, Report
 from .pictures import pictures
 
 SHOWN_ROWS, MOST_ROWS = 15, 1000
+# The screens' notes name columns of their tables that the page does not have.
+COUNTED_IN = re.compile(r", which n_[\w ]+ counts?")
 
 
 def render(
@@ -37,6 +40,7 @@ def render(
         "count": "{:,}".format,
         "number": _number,
         "options": _with_options,
+        "without_columns": partial(COUNTED_IN.sub, ""),
     }
     template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     paragraph = methods(report, study.design, columns)

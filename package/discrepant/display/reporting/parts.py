@@ -52,9 +52,9 @@ def without_gaps(study: Study) -> Part:
     steps = [dropped] * bool((gaps > most).any()) + ["rows with a gap"] * bool(most)
     return Part(
         part,
-        f"This needs complete data, so it used {len(part.rows):,} of {len(study.rows):,} rows and "
-        f"{len(part.features):,} of {plural(len(study.features), 'feature')}, leaving out "
-        f"{' and then '.join(steps)}.",
+        f"As it needs complete data, this analysis used {len(part.rows):,} of "
+        f"{len(study.rows):,} rows and {len(part.features):,} of "
+        f"{plural(len(study.features), 'feature')}, leaving out {' and then '.join(steps)}.",
     )
 
 

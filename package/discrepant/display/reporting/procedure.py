@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...calibration import adjust_for_covariates
+from ...calibration import adjust_for_covariates, least_pvalue
 from ...comparison import compare
 from ...files import atomic_write, check_writable
 from ...inputs import InputError, Study, check_count, check_number, pool, seed_from
@@ -92,6 +92,7 @@ def report(
         group_sizes=study.design.group_sizes,
         n_features=len(study.features),
         settings={"alpha": alpha, "fdr": fdr, "power": power, "max_pairs": max_pairs},
+        notes=_limits(adjusted, alpha),
         seed=seed,
     )
     columns = {name: _column_names(value, data) for name, value in design.items()}
@@ -108,6 +109,15 @@ def _check_output(output: Any) -> None:
     if not is_path or Path(output).suffix.lower() not in (".html", ".htm"):
         raise InputError('A report is a web page. Give a name such as `output="report.html"`.')
     check_writable(output)
+
+
+def _limits(study: Study, alpha: float) -> tuple[str, ...]:
+    if (least := least_pvalue(study.design)) <= alpha:
+        return ()
+    return (
+        f"This study is too small to detect anything: whatever the data, no p-value can be below "
+        f"{least:.3g}.",
+    )
 
 
 def _analyse(
