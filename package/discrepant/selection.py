@@ -96,16 +96,17 @@ class MACSelector(SelectorMixin, BaseEstimator):
             "quantile": self.quantile,
             "threshold": self.threshold,
         }
-        ranked = screen_marginal(
+        screen = screen_marginal(
             X, y, self.statistic, self.fdr, **rule, **design, rng=self.random_state
-        ).table
+        )
+        ranked = screen.table
         table = ranked.sort_index()
         self.scores_, self.pvalues_, self.qvalues_, self.support_ = (
             table[name].to_numpy(copy=True)
             for name in ("statistic", "pvalue", "qvalue", "selected")
         )
         self.pairs_ = np.empty((0, 2), dtype=np.intp)
-        if with_pairs and np.count_nonzero(self.scores_) > 1:
+        if with_pairs and screen.n_tested > 1:
             self.pairs_ = self._selected_pairs(X, y, design)
         self.support_[self.pairs_] = True
         rest = ranked.index[~self.support_[ranked.index]]

@@ -167,6 +167,14 @@ def test_each_pair_uses_the_rows_that_it_has(planted):
     assert table.loc[("e", "j"), ["statistic", "pvalue"]].tolist() == [0, 1]
 
 
+def test_a_partner_with_many_gaps_is_not_overlooked_beside_a_strong_feature():
+    rng = np.random.default_rng(9)
+    data, groups = rng.normal(size=(240, 12)), np.arange(240) % 2
+    data[:, 0] = data[:, 1] + 1.6 * groups + 0.05 * data[:, 0]
+    data[110:, 1] = np.nan
+    assert dc.screen_pairwise(data, groups, keep=3, rng=0).selected == [(0, 1)]
+
+
 def test_sparse_genotypes_workers_and_checkpoints(tmp_path):
     data = np.random.default_rng(6).binomial(2, 0.3, (90, 9))
     groups = (data[:, 2] > 0) ^ (data[:, 5] > 0)

@@ -39,3 +39,10 @@ def test_screening_inside_folds_finds_no_skill_in_noise():
     assert selector.fit_transform(data, classes).shape == (100, 10)
     accuracy = cross_val_score(make_pipeline(selector, KNeighborsClassifier()), data, classes)
     assert accuracy.mean() < 0.65
+
+
+def test_a_pure_xor_whose_members_score_nothing_alone():
+    data = np.tile([[0, 0, 7], [1, 1, 7], [0, 1, 7], [1, 0, 7]], (15, 1))
+    selector = MACSelector(pairs=True).fit(data, data[:, 0] ^ data[:, 1])
+    assert not selector.scores_.any()
+    assert selector.get_support().tolist() == [True, True, False]

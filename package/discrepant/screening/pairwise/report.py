@@ -32,7 +32,7 @@ def pair_table(
             "feature_a": study.features.take(pairs[:, 0]).to_flat_index(),
             "feature_b": study.features.take(pairs[:, 1]).to_flat_index(),
             "statistic": scores,
-            "gain": scores - singles.statistics[pairs].max(axis=1),
+            "gain": singles.gains(pairs, scores),
             "stage": STAGES[singles.kept[pairs].sum(axis=1)],
             "pvalue": np.pad(pvalues, (0, spare), constant_values=1),
             "qvalue": np.pad(qvalues(pvalues, selects.n_tested), (0, spare), constant_values=1),
@@ -66,7 +66,7 @@ def scope_notes(study: Study, singles: Singles, n_untested: int) -> list[str]:
             f"Pairs leave out {plural((~singles.varies).sum(), 'constant or empty feature')}: "
             f"{listed(study.features[~singles.varies])}."
         )
-    if singles.has_gaps:
+    if (singles.n_rows[singles.varies] < len(study.rows)).any():
         notes.append(
             "Some values are missing. Each pair was tested on the rows that both of its features "
             "have, which n_rows counts."

@@ -78,10 +78,12 @@ class Ranking(NamedTuple):
 
     handicaps: Floats
     kept: NDArray[np.bool_]
+    n_rows: Indices
 
     def handicap(self, a: Indices, b: Indices) -> Floats:
-        """What is taken off the pairs' statistics."""
-        larger = np.maximum(self.handicaps[a], self.handicaps[b])
+        """What is taken off the pairs' statistics. It shrinks if the partner has fewer rows."""
+        rows = np.minimum(self.n_rows[a], self.n_rows[b])
+        larger = np.maximum(*(self.handicaps[own] * (rows / self.n_rows[own]) for own in (a, b)))
         return np.where(self.kept[a] & self.kept[b], LAST, larger)
 
     def best(self, pairs: Indices, scores: Floats, count: int) -> tuple[Indices, Floats]:

@@ -21,7 +21,7 @@ class Singles(NamedTuple):
     statistics: Floats
     kept: NDArray[np.bool_]
     levels: NDArray[np.intp]
-    has_gaps: bool
+    n_rows: NDArray[np.intp]
 
     @property
     def varies(self) -> NDArray[np.bool_]:
@@ -31,21 +31,27 @@ class Singles(NamedTuple):
     def ranking(self, rule: Rule) -> Ranking:
         """Rank pairs by their gain, except that a threshold in M21 is on MAC₂ itself."""
         counts = self.kept | (rule.threshold is None)
-        return Ranking(np.where(counts, self.statistics, 0.0), self.kept)
+        return Ranking(np.where(counts, self.statistics, 0.0), self.kept, self.n_rows)
+
+    def gains(self, pairs: NDArray[np.intp], scores: Floats) -> Floats:
+        """The pairs' MAC₂ less what the better of their features has alone."""
+        ranking = Ranking(self.statistics, np.zeros_like(self.kept), self.n_rows)
+        return scores - ranking.handicap(*pairs.T)
 
 
 def screen_singles(study: Study, rule: Rule, seed: int, **options: Any) -> Singles:
     """Screen each feature alone. The paper's rules go with the paper's statistic."""
-    names = study.features if study.features.is_unique else pd.RangeIndex(len(study.features))
+    features = study.features.to_flat_index()
+    names = features if features.is_unique else pd.RangeIndex(len(features))
     statistic: Any = "combined" if rule.controls_fdr else "mac"
     screen = screen_study(replace(study, features=names), statistic, rule, seed, **options)
     positions = names.get_indexer(screen.table.index)
     table = screen.table.iloc[np.argsort(positions)]
-    named = screen.table.set_axis(study.features.take(positions).rename("feature"))
+    named = screen.table.set_axis(features.take(positions).rename("feature"))
     return Singles(
         screen=replace(screen, table=named),
         statistics=table["statistic"].to_numpy(),
         kept=table["selected"].to_numpy(),
         levels=count_levels(study),
-        has_gaps=bool((table["n_group"] + table["n_rest"] < len(study.rows)).any()),
+        n_rows=(table["n_group"] + table["n_rest"]).to_numpy(),
     )
