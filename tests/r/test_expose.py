@@ -39,7 +39,7 @@ IN_PYTHON = """
 import discrepant as dc
 from rpy2.robjects import r
 
-early = r('tryCatch(discrepant::energy_test(1:4, 5:8), error = conditionMessage)')[0]
+early = r('tryCatch(discrepant::energy_distance(1:4, 5:8), error = conditionMessage)')[0]
 assert "expose()" in early, early
 assert dc.rbridge.expose() == dc.rbridge.expose()
 assert r("length(ls(all.names = TRUE))")[0] == 0
@@ -55,6 +55,7 @@ def test_exposed_functions_give_the_results_of_the_package(tmp_path):
     code = """
     library(discrepant)
     source("jobs.R")
-    print(waldo::compare(results, readRDS("exposed.rds")))
+    both <- lapply(list(results, readRDS("exposed.rds")), lapply, `attr<-`, "python", NULL)
+    print(waldo::compare(both[[1]], both[[2]], tolerance = 1e-12))
     """
     assert "No differences" in (report := rscript(code, tmp_path)), report

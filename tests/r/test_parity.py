@@ -22,7 +22,8 @@ DESCRIBE = """
 library(discrepant)
 signature <- function(name) {
   method <- get0(paste0(name, ".default"), asNamespace("discrepant"), ifnotfound = get(name))
-  lapply(formals(method), \\(default) if (is.symbol(default)) "required" else eval(default, list(sizes = 1)))
+  value <- \\(default) if (is.symbol(default)) "required" else eval(default, list(sizes = 1))
+  lapply(formals(method), value)
 }
 cat(jsonlite::toJSON(auto_unbox = TRUE, null = "null", list(
   functions = sapply(getNamespaceExports("discrepant"), signature, simplify = FALSE),
