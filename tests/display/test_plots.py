@@ -243,7 +243,8 @@ def test_h_is_that_of_the_papers_table():
 
 
 def test_h_of_kernels_with_poles_and_zeros():
-    assert plot_sensitivity(["wave", "linear"], figure=Figure()).get_yscale() == "linear"
+    ax = plot_sensitivity(["cos(x)", "linear"], figure=Figure())
+    assert (ax.get_yscale(), ax.get_ylim()) == ("linear", (-12.5, 12))
 
 
 def test_power_curves_share_axes(planned):

@@ -200,6 +200,7 @@ def test_the_command(clean, tmp_path):
     done = CliRunner().invoke(main, [*line, "--output", str(page)])
     assert done.exit_code == 0, done.output
     assert "--max-pairs" in done.stdout
+    assert "shapes could not be judged" in " ".join(done.stdout.split())
     seed = re.search(r"--seed (\d+)", done.stderr)[1]
     for fact in "study.csv: 24 samples", "Trial &lt;1&gt;", "größe", f"seed {seed}":
         assert fact in page.read_text(encoding="utf-8")

@@ -57,6 +57,8 @@ def _curve(ax: Axes, skew: float | None) -> tuple[dict[str, Any], tuple[float, f
 def _mark(ax: Axes, observed: float, low: float, high: float) -> dict[str, Any]:
     name = f"Observed: {number(observed, 4)}"
     if observed <= high + MOST_WIDTHS * (high - low):
+        low, high = min(low, observed), max(high, observed)
+        ax.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
         return {name: ax.axvline(observed, color=RED, linewidth=2)}
     ax.set_xlim(right=high + (high - low) / 2)
     arrow = {"arrowstyle": "-|>", "color": RED, "linewidth": 2}

@@ -82,10 +82,13 @@ def _whether(comparison: Comparison) -> str:
     evidence = f"p = {probability(comparison.pvalue)}"
     if comparison.pvalue > comparison.alpha:
         return f"No difference was detected ({evidence}). That does not show the groups are alike."
-    kinds = comparison.to_frame().query("differs").index
-    if kinds.empty:
-        return f"The groups differ ({evidence}), but no one kind of difference is clear."
-    return f"The groups differ ({evidence}), in their {joined([KINDS[kind] for kind in kinds])}."
+    found, unknown = (
+        joined([KINDS[kind] for kind in comparison.to_frame().query(rows).index])
+        for rows in ("differs", "verdict == 'undetermined'")
+    )
+    how = f"in their {found}" if found else "but no one kind of difference is clear"
+    untested = f" Their {unknown} could not be judged." if unknown else ""
+    return f"The groups differ ({evidence}), {how}.{untested}"
 
 
 def _selection(screen: MarginalScreen | PairScreen, noun: str) -> str:
