@@ -157,7 +157,7 @@ glance.discrepant_result <- function(x, ...) {
   if (is.logical(fields[["table"]][["selected"]])) {
     row$n_selected <- sum(fields$table$selected)
   }
-  with_broom_names(list2DF(row))
+  with_broom_names(list2DF(row[order(names(row) %in% c("seed", "version"))]))
 }
 
 with_broom_names <- function(frame) {

@@ -107,8 +107,8 @@ screen_sets <- function(x, ...) UseMethod("screen_sets")
 screen_sets.default <- function(x, groups, sets, ..., fdr = 0.05, min_size = 1, strata = NULL,
                                 clusters = NULL, covariates = NULL, n_resamples = NULL,
                                 nan_policy = "raise", checkpoint = NULL, seed = NULL) {
-  if (!missing(sets) && is.data.frame(sets)) {
-    refuse("`sets` must be a named list, not a data frame. Make one with split(feature, set).")
+  if (!missing(sets) && is.list(sets) && (is.data.frame(sets) || is.null(names(sets)))) {
+    refuse("`sets` must be a named list of vectors, such as split(feature, set) gives.")
   }
   analyse("screen_sets", list(...))
 }

@@ -7,6 +7,9 @@ analyse <- function(name, more = list(), frame = parent.frame()) {
   arguments <- given_arguments(frame)
   takes_samples <- exists("y", frame, inherits = FALSE)
   check_dots(more, allows_unnamed = takes_samples)
+  if (any(vapply(arguments[c("y", "groups")], \(a) is_call_to(a, "~") && length(a) == 3, NA))) {
+    refuse("Give the formula first, as in `", name, "(class ~ ., data)`.")
+  }
   if (is.null(arguments[["groups"]]) && is_labels(arguments[["y"]], arguments[["x"]])) {
     arguments$groups <- arguments[["y"]]
     arguments$y <- NULL
@@ -29,7 +32,7 @@ analyse <- function(name, more = list(), frame = parent.frame()) {
   switch(name,
     mac_scores = stats::setNames(value, unlist(study$samples[[1]]$columns)),
     mac_pair_scores = new_dist(value, Labels = unlist(study$samples[[1]]$columns), method = "MAC"),
-    with_data_name(value, describe_arguments(frame))
+    with_data_name(value, describe_arguments(frame, !is.null(design$groups)))
   )
 }
 
@@ -55,12 +58,12 @@ is_second_sample <- function(groups, x) {
   length(dim(groups)) == 2 && ncol(groups) > 1 && ncol(groups) == NCOL(x)
 }
 
-describe_arguments <- function(frame) {
+describe_arguments <- function(frame, y_is_groups) {
   code <- eval(quote(substitute(list(x = x, y = y, ..., groups = groups))), frame)[-1]
   present <- Filter(\(name) !is.null(get0(name, frame, inherits = FALSE)), c("x", "y", "groups"))
   words <- vapply(code[names(code) %in% c(present, "")], deparse, "", nlines = 1)
-  samples <- paste(words[names(words) != "groups"], collapse = " and ")
-  paste(c(samples, words[names(words) == "groups"]), collapse = " by ")
+  is_groups <- names(words) %in% c("groups", if (y_is_groups) "y")
+  paste(c(paste(words[!is_groups], collapse = " and "), words[is_groups]), collapse = " by ")
 }
 
 with_data_name <- function(value, name) {

@@ -8,11 +8,15 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "R"
 HUNG_SECONDS = 900
+# If the Python that it is given fails to start, reticulate would fetch one of its own.
+NO_DOWNLOADS = {"RETICULATE_USE_MANAGED_VENV": "no"}
 
 
 def run(*command, cwd, **variables):
     """What a command prints. It must succeed."""
-    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    environment = (
+        os.environ | NO_DOWNLOADS | {name: str(value) for name, value in variables.items()}
+    )
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,

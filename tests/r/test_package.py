@@ -22,6 +22,15 @@ for (name in c("discrepant", "discrepant_symbolic")) writeLines(reticulate::impo
 """
 
 
+@pytest.fixture
+def offline_profile(tmp_path):
+    """An R profile that names an empty local repository, so that R asks no server."""
+    (tmp_path / "src/contrib").mkdir(parents=True)
+    (tmp_path / "src/contrib/PACKAGES").touch()
+    (tmp_path / "profile.R").write_text(f'options(repos = c(CRAN = "{tmp_path.as_uri()}"))\n')
+    return tmp_path / "profile.R"
+
+
 def assert_runs_from(library, job, cwd, **variables):
     files = rscript(job + WHERE, cwd, R_LIBS=library, **variables).splitlines()
     assert [file.startswith(str(library)) for file in files] == [True, True], files
@@ -51,13 +60,10 @@ def test_help_pages_and_namespace_are_those_that_roxygen_writes(tmp_path):
     assert generated(PACKAGE) == generated(copy)
 
 
-def test_tarball_passes_r_cmd_check_and_runs_where_it_is_installed(tmp_path):
-    (tmp_path / "src/contrib").mkdir(parents=True)
-    (tmp_path / "src/contrib/PACKAGES").touch()
-    (tmp_path / "profile.R").write_text(f'options(repos = c(CRAN = "{tmp_path.as_uri()}"))\n')
+def test_tarball_passes_r_cmd_check_and_runs_where_it_is_installed(tmp_path, offline_profile):
     # The examples and the vignette use the checkout's Python code, which numba has compiled.
     (tmp_path / "sitecustomize.py").write_text("import discrepant, discrepant_symbolic\n")
-    variables = {"R_PROFILE_USER": tmp_path / "profile.R", "PYTHONPATH": tmp_path}
+    variables = {"R_PROFILE_USER": offline_profile, "PYTHONPATH": tmp_path}
 
     run("R", "CMD", "build", copy_sources(tmp_path / "clone"), cwd=tmp_path, **variables)
     shutil.rmtree(tmp_path / "clone")
@@ -69,24 +75,24 @@ def test_tarball_passes_r_cmd_check_and_runs_where_it_is_installed(tmp_path):
     assert_runs_from(tmp_path / "discrepant.Rcheck", MAIN_JOB, tmp_path)
 
 
-def test_installs_from_git_and_runs_in_a_read_only_library(tmp_path):
+def test_installs_from_git_and_runs_in_a_read_only_library(tmp_path, offline_profile):
     repository, library = copy_sources(tmp_path / "repository").parent, tmp_path / "library"
     author = "-c", "user.name=Test", "-c", "user.email=test@example.org"
     for command in (["init"], ["add", "."], [*author, "commit", "--message", "Sources"]):
         run("git", *command, cwd=repository)
     library.mkdir()
     arguments = f'"{repository.as_uri()}", subdir = "R", lib = "{library}", dependencies = FALSE'
-    rscript(f"remotes::install_git({arguments})", tmp_path)
+    rscript(f"remotes::install_git({arguments})", tmp_path, R_PROFILE_USER=offline_profile)
 
     # Permissions do not stop root, so a file also stands where each cache folder would go.
     folders = [path for path in library.rglob("*") if path.is_dir()]
     for folder in folders:
         (folder / "__pycache__").touch()
         folder.chmod(stat.S_IRUSR | stat.S_IXUSR)
-    no_cache = library / "discrepant" / "__pycache__"
+    (tmp_path / "numba").touch()
     try:
-        homeless = {"HOME": no_cache, "XDG_CACHE_HOME": no_cache, "NUMBA_CACHE_DIR": ""}
-        assert_runs_from(library, MAIN_JOB + SCREEN, tmp_path, **homeless)
+        caches = {"XDG_CACHE_HOME": tmp_path, "NUMBA_CACHE_DIR": ""}
+        assert_runs_from(library, MAIN_JOB + SCREEN, tmp_path, **caches)
     finally:
         for folder in folders:
             folder.chmod(stat.S_IRWXU)

@@ -59,15 +59,16 @@ def _per_row(value: Any, rows: tuple[pd.Index, ...]) -> Any:
     """Values under the names of each sample's rows, so that messages count rows as R does."""
     if not isinstance(value, pd.DataFrame):
         return value
-    pooled = rows[0].append(list(rows[1:]))
+    pooled = rows[0].append(list(rows[1:])) if rows[1:] else rows[0]
     if len(value) != len(pooled):
         return value.to_numpy()
     is_named = value.index.dtype.kind == "O" and value.index.is_unique and pooled.is_unique
     if is_named and pooled.isin(value.index).all():
         value = value.loc[pooled]
-    value = value.set_axis(pooled)
-    parts = [value.iloc[a:b] for a, b in pairwise(accumulate(map(len, rows), initial=0))]
-    return parts if len(parts) > 1 else value
+    value.index = pooled
+    if len(rows) == 1:
+        return value
+    return [value.iloc[a:b] for a, b in pairwise(accumulate(map(len, rows), initial=0))]
 
 
 def _from_one(count: int) -> pd.RangeIndex:
@@ -84,10 +85,14 @@ def _axes(wire: Wire, shape: tuple[int, ...]) -> tuple[pd.Index, pd.Index]:
 
 def _matrix(wire: Wire) -> pd.DataFrame:
     """A frame over R's own memory, with any columns that are not numbers put in their places."""
-    frame = pd.DataFrame(wire["values"], copy=False)
-    if others := {other["position"] - 1: _labels(other) for other in wire.get("others", [])}:
-        frame.columns = np.setdiff1d(np.arange(frame.shape[1] + len(others)), list(others))
-        frame = pd.concat([frame, pd.DataFrame(others)], axis=1).sort_index(axis=1)
+    numbers = wire["values"]
+    others = {other["position"] - 1: _labels(other) for other in wire.get("others", [])}
+    if not others:
+        return pd.DataFrame(numbers, *_axes(wire, numbers.shape), copy=False)
+    frame = pd.DataFrame(others)
+    if width := numbers.shape[1]:
+        places = np.setdiff1d(np.arange(width + len(others)), list(others))
+        frame = pd.DataFrame(numbers, columns=places, copy=False).join(frame).sort_index(axis=1)
     frame.index, frame.columns = _axes(wire, frame.shape)
     return frame
 

@@ -50,7 +50,7 @@ def restate(message: str) -> str:
     'Use `compare_groups` with `kinds = FALSE`, and set `seed` to a number, not NULL.'
     """
     message = REFUSED_VALUE.sub(lambda match: CONSTANTS.get(match[0], "several values"), message)
-    return CODE.sub(_as_r_code, message)
+    return CODE.sub(_as_r_code, message.replace(" Kernel('", " kernel_formula('"))
 
 
 def _as_r_code(match: re.Match[str]) -> str:

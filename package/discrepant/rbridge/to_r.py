@@ -74,16 +74,20 @@ def _frame(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def _vector(values: Any) -> dict[str, Any]:
-    if not isinstance(values.dtype, np.dtype) or values.dtype.kind not in "biuf":
-        codes, levels = pd.factorize(values)
-        if isinstance(values.dtype, pd.CategoricalDtype):
-            codes, levels = values.array.codes, values.dtype.categories
-        return {
-            "kind": "factor" if isinstance(values.dtype, pd.CategoricalDtype) else "coded",
-            "codes": codes.astype(np.int32) + 1,
-            "levels": _sequence([v if np.isscalar(v) else str(v) for v in levels.tolist()]),
-        }
-    return {"kind": "numbers", "values": _storable(np.asarray(values))}
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return _coded("factor", values.array.codes, values.dtype.categories)
+    array = np.asarray(values)
+    if array.dtype.kind in "biuf":
+        return {"kind": "numbers", "values": _storable(array)}
+    if all(isinstance(item, str) for item in array):
+        return {"kind": "text", "values": array.tolist()}
+    return _coded("coded", *pd.factorize(array))
+
+
+def _coded(kind: str, codes: NDArray[Any], levels: Any) -> dict[str, Any]:
+    """Values as places among their levels, counted from 1, with 0 for those that are missing."""
+    plain = [level if np.isscalar(level) else str(level) for level in levels.tolist()]
+    return {"kind": kind, "codes": codes.astype(np.int32) + 1, "levels": _sequence(plain)}
 
 
 def _storable(values: NDArray[Any]) -> NDArray[Any]:
