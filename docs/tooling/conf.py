@@ -1,0 +1,31 @@
+"""Sphinx's settings. Its source folder is the repository, so that links work in both places."""
+
+import discrepant
+
+project = "discrepant"
+release = discrepant.__version__
+copyright = "The discrepant developers"
+
+root_doc = "docs/index"
+include_patterns = ["docs/**", "vignettes/**", "CHANGELOG.md", "CONTRIBUTING.md"]
+# Folders named here are not even listed, which matters for the environment's many files.
+exclude_patterns = [".*", "build", "site", "R", "package", "symbolic", "tests"]
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_click"]
+myst_heading_anchors = 4
+smartquotes = False  # they would turn --option into a dash
+default_role = "literal"
+
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+napoleon_google_docstring = False
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"discrepant {release}"
+html_extra_path = ["index.html"]
+html_copy_source = False
+html_show_sphinx = False
