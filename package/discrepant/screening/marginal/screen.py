@@ -204,7 +204,7 @@ def _table(
     )
     columns = tests | {"selected": selected} | {name: found[name][order] for name in DESCRIPTIONS}
     names = pd.Index([str(group) for group in study.design.groups])
-    index = study.features.to_flat_index().take(order).rename("feature")
+    index = study.features.take(order).rename("feature")
     return pd.DataFrame(columns | {"group": names.take(columns["group"])}, index, copy=False)
 
 
