@@ -97,7 +97,8 @@ def screen_marginal(
 
     References
     ----------
-    Benjamini and Hochberg (1995), Controlling the false discovery rate, JRSS B 57, 289–300.
+    Jiang, Zhao, Ma and Fan (2022). Consistent screening procedures in high-dimensional binary
+    classification. Statistica Sinica 32, 109–130.
 
     Examples
     --------
