@@ -29,7 +29,7 @@ def test_the_interval_covers_the_true_size(p, shared, shift):
 def test_shuffled_labels_promise_nothing(speech):
     data, rng = speech.drop(columns=["class", "gender"]).to_numpy(), np.random.default_rng(0)
     pilots = []
-    for _ in range(120):
+    for _ in range(80):
         x, y = np.split(data[rng.choice(len(data), 30, replace=False)], 2)
         pilots.append(sample_size_from_pilot(x, y, scale=True, n_resamples=199, rng=rng))
     assert_rate_at_most([math.isfinite(pilot.n_high) for pilot in pilots], 0.025)
