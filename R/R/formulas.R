@@ -2,9 +2,9 @@
 # terms, which overflows at tens of thousands of features, and model.frame() drops rows with gaps.
 
 formula_method <- function(name) {
-  function(formula, data = NULL, subset = NULL, ...) {
+  function(formula, data = NULL, ..., subset = NULL) {
     data <- if (is.null(data)) data.frame() else formula_data(data)
-    keywords <- with_bare_columns(data, ...)
+    keywords <- with_names(with_bare_columns(data, ...), get(paste0(name, ".default")))
     study <- formula_study(formula, data, keywords[names(keywords) %in% design_arguments])
     rows <- eval(substitute(subset), data, environment(formula))
     if (!is.null(rows)) {
@@ -29,14 +29,23 @@ formula_data <- function(data) {
 # The values in the dots, where `strata = site` stands for `strata = "site"`, as in lm().
 with_bare_columns <- function(.data, ...) {
   code <- as.list(substitute(list(...)))[-1]
-  check_dots(code[!nzchar(methods::allNames(code))])
   values <- code
   for (i in seq_along(code)) {
     is_column <- is.symbol(code[[i]]) && as.character(code[[i]]) %in% names(.data)
-    is_design <- names(code)[i] %in% design_arguments
+    is_design <- methods::allNames(code)[i] %in% design_arguments
     values[i] <- list(if (is_column && is_design) as.character(code[[i]]) else ...elt(i))
   }
   values
+}
+
+# Name the arguments given by position: those that follow the data in the default method.
+with_names <- function(arguments, default) {
+  order <- names(formals(default))
+  free <- setdiff(order[seq(3, match("...", order))], c("...", names(arguments)))
+  unnamed <- which(!nzchar(methods::allNames(arguments)))
+  check_dots(unname(arguments[unnamed[seq_along(unnamed) > length(free)]]))
+  names(arguments) <- replace(methods::allNames(arguments), unnamed, free[seq_along(unnamed)])
+  arguments
 }
 
 # The features, as `x`, and the design, each as a data frame.

@@ -7,7 +7,7 @@
 #' @param x A matrix, data frame, vector or sparse matrix with a row for each sample. The kernel
 #'   tests also take a [dist()] object over all rows, with `groups`.
 #' @param y The second sample, whose columns are matched to those of `x` by name.
-#' @param ... In a kernel test, more samples. A formula method passes its other arguments on.
+#' @param ... In a kernel test, more samples. A formula method passes them to the default one.
 #' @param groups A label for each row of `x`, or the name of the column that holds them.
 #' @param formula `class ~ .`, `class ~ a + log(b)` or `class ~ . - id`, with any strata after a
 #'   bar: `class ~ . | site`. `value ~ group` also works when `group` is a factor or text, as does

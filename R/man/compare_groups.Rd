@@ -22,13 +22,13 @@ compare_groups(x, ...)
   seed = NULL
 )
 
-\method{compare_groups}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{compare_groups}{formula}(formula, data = NULL, ..., subset = NULL)
 }
 \arguments{
 \item{x}{A matrix, data frame, vector or sparse matrix with a row for each sample. The kernel
 tests also take a \code{\link[=dist]{dist()}} object over all rows, with \code{groups}.}
 
-\item{...}{In a kernel test, more samples. A formula method passes its other arguments on.}
+\item{...}{In a kernel test, more samples. A formula method passes them to the default one.}
 
 \item{groups}{A label for each row of \code{x}, or the name of the column that holds them.}
 

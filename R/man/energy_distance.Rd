@@ -24,7 +24,7 @@ energy_distance(x, ...)
   precomputed = NULL
 )
 
-\method{energy_distance}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{energy_distance}{formula}(formula, data = NULL, ..., subset = NULL)
 
 mmd_squared(x, ...)
 
@@ -40,19 +40,19 @@ mmd_squared(x, ...)
   precomputed = NULL
 )
 
-\method{mmd_squared}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{mmd_squared}{formula}(formula, data = NULL, ..., subset = NULL)
 
 mac_statistic(x, ...)
 
 \method{mac_statistic}{default}(x, y = NULL, ..., groups = NULL)
 
-\method{mac_statistic}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{mac_statistic}{formula}(formula, data = NULL, ..., subset = NULL)
 }
 \arguments{
 \item{x}{A matrix, data frame, vector or sparse matrix with a row for each sample. The kernel
 tests also take a \code{\link[=dist]{dist()}} object over all rows, with \code{groups}.}
 
-\item{...}{In a kernel test, more samples. A formula method passes its other arguments on.}
+\item{...}{In a kernel test, more samples. A formula method passes them to the default one.}
 
 \item{y}{The second sample, whose columns are matched to those of \code{x} by name.}
 

@@ -28,7 +28,7 @@ energy_test(x, ...)
   seed = NULL
 )
 
-\method{energy_test}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{energy_test}{formula}(formula, data = NULL, ..., subset = NULL)
 
 mmd_test(x, ...)
 
@@ -51,13 +51,13 @@ mmd_test(x, ...)
   seed = NULL
 )
 
-\method{mmd_test}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{mmd_test}{formula}(formula, data = NULL, ..., subset = NULL)
 }
 \arguments{
 \item{x}{A matrix, data frame, vector or sparse matrix with a row for each sample. The kernel
 tests also take a \code{\link[=dist]{dist()}} object over all rows, with \code{groups}.}
 
-\item{...}{In a kernel test, more samples. A formula method passes its other arguments on.}
+\item{...}{In a kernel test, more samples. A formula method passes them to the default one.}
 
 \item{y}{The second sample, whose columns are matched to those of \code{x} by name.}
 

@@ -21,13 +21,13 @@ mac_test(x, ...)
   seed = NULL
 )
 
-\method{mac_test}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{mac_test}{formula}(formula, data = NULL, ..., subset = NULL)
 }
 \arguments{
 \item{x}{A matrix, data frame, vector or sparse matrix with a row for each sample. The kernel
 tests also take a \code{\link[=dist]{dist()}} object over all rows, with \code{groups}.}
 
-\item{...}{In a kernel test, more samples. A formula method passes its other arguments on.}
+\item{...}{In a kernel test, more samples. A formula method passes them to the default one.}
 
 \item{y}{The second sample, whose columns are matched to those of \code{x} by name.}
 

@@ -25,13 +25,13 @@ sample_size_from_pilot(x, ...)
   seed = NULL
 )
 
-\method{sample_size_from_pilot}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{sample_size_from_pilot}{formula}(formula, data = NULL, ..., subset = NULL)
 }
 \arguments{
 \item{x}{A matrix, data frame, vector or sparse matrix with a row for each sample. The kernel
 tests also take a \code{\link[=dist]{dist()}} object over all rows, with \code{groups}.}
 
-\item{...}{In a kernel test, more samples. A formula method passes its other arguments on.}
+\item{...}{In a kernel test, more samples. A formula method passes them to the default one.}
 
 \item{y}{The second sample, whose columns are matched to those of \code{x} by name.}
 

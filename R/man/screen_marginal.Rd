@@ -26,13 +26,13 @@ screen_marginal(x, ...)
   seed = NULL
 )
 
-\method{screen_marginal}{formula}(formula, data = NULL, subset = NULL, ...)
+\method{screen_marginal}{formula}(formula, data = NULL, ..., subset = NULL)
 }
 \arguments{
 \item{x}{A matrix, data frame or sparse matrix with a row for each sample. Columns with no
 names are known by their numbers.}
 
-\item{...}{In a kernel test, more samples. A formula method passes its other arguments on.}
+\item{...}{In a kernel test, more samples. A formula method passes them to the default one.}
 
 \item{groups}{A label for each row of \code{x}, the name of the column that holds them, or a second
 sample with the same columns.}

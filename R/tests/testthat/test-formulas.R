@@ -57,6 +57,14 @@ test_that("a formula takes more features than terms() can", {
   expect_equal(energy_test(class ~ ., wide)$n_features, 30000)
 })
 
+test_that("arguments after the data are those that follow the groups", {
+  expect_equal(screen_sets(group ~ ., panel(), list(only = "IL6"))$set, "only")
+  expect_equal(glance(screen_marginal(group ~ ., panel(), 0.2, statistic = "ks"))$rule, glance(
+    screen_marginal(group ~ ., panel(), fdr = 0.2)
+  )$rule)
+  expect_refusal(energy_test(group ~ ., panel(), 1:60), "too many arguments")
+})
+
 test_that("a faulty formula is refused", {
   data <- panel()
   expect_refusal(energy_test(grop ~ ., data), "no column 'grop'. Did you mean 'group'?")

@@ -54,10 +54,9 @@ def mac_statistic(x: Any, y: Any = None, groups: Any = None) -> float:
 
 def write_report(data: Any, **keywords: Any) -> Any:
     """A report, with the design's columns back in the data so that the page can name them."""
-    for name in DESIGN:
-        value = keywords.get(name)
-        are_frames = isinstance(data, pd.DataFrame) and isinstance(value, pd.DataFrame)
-        if are_frames and not value.columns.isin([name, *data.columns]).any():
+    frames = {name: v for name in DESIGN if isinstance(v := keywords.get(name), pd.DataFrame)}
+    for name, value in frames.items():
+        if isinstance(data, pd.DataFrame) and not value.columns.isin([name, *data.columns]).any():
             data, keywords[name] = pd.concat([data, value], axis=1), value.columns.tolist()
     return discrepant.report(data, **keywords)
 
