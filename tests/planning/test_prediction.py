@@ -198,3 +198,12 @@ def test_results_print_pickle_and_become_json(function):
 def test_bad_arguments_are_named(function, keywords, message):
     with pytest.raises(InputError, match=message):
         function(**{"pop_x": PLAIN, "pop_y": SHIFTED} | keywords)
+
+
+def test_a_kernel_far_below_its_peak_keeps_its_power():
+    study = Population(n_features=2000), Population(0.25, n_features=2000), 6
+    predicted = predict_power(*study, bandwidth=100, n_resamples=99)
+    simulated = simulate_power(*study, bandwidth=100, n_resamples=99, n_runs=300, rng=0)
+    assert predicted.approximation == "simulation"
+    assert predicted.power > 0.2
+    assert predicted.power == pytest.approx(simulated.power, abs=0.09)

@@ -81,7 +81,7 @@ def _batch(shared: tuple[Studies, PlannedTest, tuple[int, int], int, int], tile:
 
 
 def _kernel_matrices(rows: Floats, test: PlannedTest) -> Floats:
-    """Each study's kernel matrix, less the kernel's value at 0 as in the test."""
+    """Each study's kernel matrix, with an empty diagonal."""
     products = rows @ rows.mT
     lengths = np.einsum("kii->ki", products)
     scale = lengths[:, :, None] + lengths[:, None]
@@ -89,6 +89,8 @@ def _kernel_matrices(rows: Floats, test: PlannedTest) -> Floats:
     squared[squared < 1e-13 * scale] = 0.0
     gamma = _medians(squared)[:, None, None] if test.bandwidth == "median" else test.bandwidth
     values = evaluate(test.kernel, squared / gamma)
+    steps = np.arange(rows.shape[1])
+    values[:, steps, steps] = 0.0
     check_finite(values)
     return values
 
