@@ -40,9 +40,12 @@ def sort_features(values: Floats) -> SortedFeatures:
     >>> found.n_blocks.tolist(), found.cuts[0, :3].tolist()
     ([2], [0, 1, 3])
     """
-    levels = np.fmin(values, np.inf, order="C")  # A copy, with infinity for NaN.
-    count, rows = levels.shape
-    order, cuts = np.empty((count, rows), dtype=np.intp), np.empty((count, rows + 1), np.int32)
+    count, rows = values.shape
+    # The allocator keeps one block for the next tile, but hands three back to the system.
+    room = np.empty((3, count * (rows + 1)))
+    levels = np.fmin(values, np.inf, out=room[0, : values.size].reshape(count, rows))  # NaN -> inf
+    order = room[1, : values.size].view(np.intp).reshape(count, rows)
+    cuts = room[2].view(np.int32)[: count * (rows + 1)].reshape(count, rows + 1)
     features = SortedFeatures(order, cuts, levels, np.full(count, UNSORTED, dtype=np.int32))
     # Sorting keys that end in their row's number is three times as fast as argsort.
     row_bits = 2 ** rows.bit_length() - 1
