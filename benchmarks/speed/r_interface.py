@@ -19,14 +19,15 @@ BUDGET = 0.3
 
 R_SCRIPT = """
 library(discrepant)
-best <- function(job) {{
+best <- function(job, warm_up) {{
   once <- function() {{
     start <- Sys.time()
     job()
     as.numeric(Sys.time() - start, units = "secs")
   }}
   times <- once()
-  if (times < 2) times <- once()
+  if (!warm_up && times > 2) return(times)
+  times <- c(once(), once())
   while (sum(times) < {budget}) times <- c(times, once())
   min(times)
 }}
@@ -42,7 +43,9 @@ distances <- dist(x[, 1:5])
 sets <- split(1:20000, rep(1:400, each = 50))
 flat <- Population(n_features = 500)
 other <- Population(ar1 = 0.5, n_features = 500)
-for (job in expression({jobs})) cat(best(function() eval(job)), "")
+for (job in expression({jobs})) {{
+  cat(best(function() eval(job), warm_up = is.symbol(job[[1]])), "")  # energy:: needs none
+}}
 """
 PYTHON_SCRIPT = """
 import numpy as np, pandas as pd, scipy.sparse, scipy.spatial, timeit
@@ -60,7 +63,7 @@ flat, other = Population(n_features=500), Population(ar1=0.5, n_features=500)
 for job in {jobs}:
     once = lambda: timeit.timeit(job, number=1, globals=globals())
     once()
-    times = [once()]
+    times = [once(), once()]
     while sum(times) < {budget}:
         times.append(once())
     print(min(times))

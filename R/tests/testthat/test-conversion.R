@@ -105,6 +105,7 @@ test_that("two samples are matched by their columns' names", {
   expect_equal(energy_distance(x, y[, 4:1]), energy_distance(x, y))
   expect_equal(energy_distance(x, unname(y)), energy_distance(x, y))
   expect_equal(mac_scores(x, y[, 4:1]), mac_scores(rbind(x, y), rep(1:2, each = 30)))
+  expect_error(energy_test(factor(c("a", "b")), factor(c("b", "b"))), "categories")
   expect_refusal(energy_test(unname(x), unname(y[, 1:3])), "x has 4 columns but y has 3")
 })
 

@@ -6,6 +6,7 @@ stand for. ``R/R/tables.R`` and ``R/R/values.R`` write them.
 
 import pickle
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -119,6 +120,11 @@ def _mapping(wire: Wire) -> dict[str, Any]:
     return dict(zip(wire["keys"], decode(wire["values"]), strict=True))
 
 
+@lru_cache(maxsize=4)  # R sends the arguments with every call, and a covariance's root is slow.
+def _population(arguments: bytes) -> Any:
+    return discrepant.Population(**pickle.loads(arguments))
+
+
 def _result(wire: Wire) -> Any:
     if wire["format_version"] != FORMAT_VERSION:
         raise InputError("This result was saved by another version of discrepant. Run it again.")
@@ -141,7 +147,7 @@ DECODERS: dict[str, Callable[[Wire], Any]] = {
     "distances": _distances,
     "mapping": _mapping,
     "kernel": lambda wire: discrepant.Kernel(wire["text"], **decode(wire["parameters"])),
-    "population": lambda wire: discrepant.Population(**decode(wire["arguments"])),
+    "population": lambda wire: _population(pickle.dumps(decode(wire["arguments"]))),
     "result": _result,
     "simulator": _simulator,
 }
