@@ -13,8 +13,8 @@ from benchmarks.pages import publish
 from .compare_scenarios import Rng, gamma2, normal, real, with_factor
 
 PAGE = "methods/compare.md"
-RUNS = 1000
-KIND_RUNS = 200
+RUNS = 700
+KIND_RUNS = 150
 
 Arguments = dict[str, Any]
 

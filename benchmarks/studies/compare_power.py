@@ -23,8 +23,8 @@ from .compare_scenarios import (
 )
 
 PAGE = "methods/compare.md"
-RUNS = 400
-HYPPO_RUNS = 60
+RUNS = 250
+HYPPO_RUNS = 40
 RIVAL_RESAMPLES = 199
 
 Draw = Callable[[Rng, int], Samples]

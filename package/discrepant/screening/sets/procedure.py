@@ -125,7 +125,7 @@ def screen_sets(
             *membership_notes(membership, min_size),
             *_limits(study, tally, table, fdr),
         ),
-        settings=settings,
+        settings=settings | study.design.settings,
         seed=seed,
     )
 
