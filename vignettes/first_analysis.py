@@ -5,9 +5,8 @@
 # from 188 patients and 64 controls, and asks whether the groups differ, how, in which measurements,
 # and how many people a replication would need. It ends with a report to hand over.
 #
-# To run it on your own study, copy [first_analysis.py](first_analysis.py), change `path`, `groups`
-# and `strata` below, and run `./run python my_copy.py`. Jupyter (with Jupytext) and VS Code open
-# the same file as a notebook.
+# To run it on your own study, copy [first_analysis.py](first_analysis.py), change the first four
+# settings below, and run `./run python my_copy.py`.
 #
 # ## The file
 #
@@ -24,16 +23,17 @@ import discrepant as dc
 path = "speech.csv"  # your file
 groups = "class"  # its column of group labels
 strata = "gender"  # a column to compare within, such as sex, site or batch; or None
+drop = []  # columns of numbers that are not measurements, such as ["age", "visit"]
 max_pairs = None  # how many pairs the report searches; None is as many as take seconds
 
 if path == "speech.csv" and not Path(path).exists():
     dc.datasets.load_parkinson_speech().to_csv(path, index=False)
 
-study = dc.read_table(path, groups=groups, strata=strata)
+study = dc.read_table(path, groups=groups, strata=strata, drop=drop)
 
 # %% [markdown]
-# Read that line: every column of numbers counts as a measurement, unless you name it in `strata=`,
-# `covariates=` or `drop=`.
+# Read that line: every column of numbers counts as a measurement, unless you have named it in
+# `strata` or `drop`.
 #
 # Men are 57% of the patients but 36% of the controls, and sex changes a voice. With `strata=`, men
 # are compared only with men and women only with women, so that sex cannot pass for disease.
@@ -104,11 +104,6 @@ print(report)
 dc.write_result(screen, "measurements.xlsx")
 
 # %% [markdown]
-# The command line and [R](from_r.md) write the same report:
-#
-# ```sh
-# discrepant demo --save speech.csv
-# discrepant report speech.csv --group class --strata gender --seed 1 --output report.html
-# ```
+# The command line and R write [the same report](../docs/report.md).
 #
 # The data are from Sakar et al. (2019), *Applied Soft Computing* 74, 255–263, under CC BY 4.0.

@@ -26,7 +26,8 @@ _ = subprocess.run(["Rscript", "-e", EXPORT], check=True)
 
 # %% [markdown]
 # **Put your own file here.** It should hold normalised values; these are log expression ratios. If
-# your genes are in rows, name the sample sheet as well: `samples="sheet.csv"`.
+# your genes are in rows, name the sample sheet as well: `samples="sheet.csv"`. `names` only says
+# which gene each probe measures.
 
 # %% reduced={"n_repeats": 1}
 import numpy as np

@@ -17,6 +17,8 @@ from matplotlib import pyplot
 from matplotlib.artist import Artist
 from PIL import Image
 
+import discrepant
+
 DOTS_PER_INCH = 100
 
 
@@ -36,8 +38,8 @@ def run_cells(source: Path, folder: Path, reduced: bool) -> list[str]:
         pyplot.close("all")
         for cell in read_cells(source):
             if cell.cell_type == "code":
-                parts = _run(cell.source, namespace, source.name)
-                parts += _pictures(cell, folder, paths)
+                name = f"<code cell {len(shown) + 1} of {source.name}>"
+                parts = _run(cell.source, namespace, name) + _pictures(cell, folder, paths)
                 shown.append("\n\n".join(parts))
                 namespace.update(cell.metadata.get("reduced", {}) if reduced else {})
     return shown
@@ -51,25 +53,17 @@ def _run(code: str, namespace: dict[str, Any], name: str) -> list[str]:
         contextlib.redirect_stdout(printed),
         contextlib.redirect_stderr(printed),
         warnings.catch_warnings(),
-        _quiet_progress(),
+        discrepant.options(progress=False),
     ):
         warnings.showwarning = _show_warning
-        exec(compile(ast.Module(statements, []), f"<cell of {name}>", "exec"), namespace)
-        value = last and eval(
-            compile(ast.Expression(last.value), f"<cell of {name}>", "eval"), namespace
-        )
+        exec(compile(ast.Module(statements, []), name, "exec"), namespace)
+        value = last and eval(compile(ast.Expression(last.value), name, "eval"), namespace)
     text, table = printed.getvalue(), ""
     if isinstance(value, pd.DataFrame):
         table = _table(value)
     elif value is not None and not _is_drawing(value):
         text += repr(value)
     return [part for part in (text.strip() and f"```text\n{text.rstrip()}\n```", table) if part]
-
-
-def _quiet_progress() -> Any:
-    import discrepant
-
-    return discrepant.options(progress=False)
 
 
 def _show_warning(message: Any, category: type, *_: Any, **__: Any) -> None:

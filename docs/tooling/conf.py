@@ -27,5 +27,7 @@ toc_object_entries_show_parents = "hide"
 html_theme = "furo"
 html_title = f"discrepant {release}"
 html_extra_path = ["index.html"]
+html_static_path = ["manual.css"]
+html_css_files = ["manual.css"]
 html_copy_source = False
 html_show_sphinx = False

@@ -98,7 +98,8 @@ def _knit(name: str, folder: Path) -> str:
 
 def _write(name: str, first_line: str, page: str) -> None:
     source = SOURCES[name].relative_to(ROOT).as_posix()
-    credit = f"*This page was made by running [{source}](../{source}).*"
+    editors = "RStudio" if source.endswith(".Rmd") else "VS Code, or in Jupyter with Jupytext"
+    credit = f"*Made by running [{source}](../{source}), which opens as a notebook in {editors}.*"
     title, body = page.split("\n", 1)
     text = "\n\n".join([first_line, title, credit, body.strip()])
     (FOLDER / f"{name}.md").write_text(text + "\n", encoding="utf-8")
