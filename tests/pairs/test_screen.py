@@ -157,7 +157,8 @@ def test_constant_columns_units_and_names_change_nothing(planted, screen):
 
 def test_each_pair_uses_the_rows_that_it_has(planted):
     frame, groups = planted[0].copy(), planted[1]
-    frame.iloc[:5, 0] = frame.iloc[3:9, 1] = np.nan
+    r_missing = np.uint64(0x7FF00000000007A2).view(np.float64)  # A NaN that signals.
+    frame.iloc[:5, 0], frame.iloc[3:9, 1] = r_missing, np.nan
     frame.loc[groups, "j"] = frame.iloc[:40, 7] = frame.iloc[40:, 8] = np.nan
     found = dc.screen_pairwise(frame, groups, rng=0)
     table = found.table.set_index(["feature_a", "feature_b"])

@@ -97,8 +97,8 @@ def mac_test(
 
     References
     ----------
-    Jiang, Zhao, Ma and Fan, Consistent screening procedures in high-dimensional binary
-    classification.
+    Jiang, Zhao, Ma and Fan (2022), Consistent screening procedures in high-dimensional binary
+    classification, Statistica Sinica 32, 109–130.
 
     Examples
     --------

@@ -45,8 +45,8 @@ def pair_table(
 
 def _count_complete(study: Study, pairs: Indices) -> Indices:
     parts = np.array_split(pairs, -(-len(pairs) // FIRST_ROUND))
-    sums = (study.dense(part[:, 0]) + study.dense(part[:, 1]) for part in parts)
-    return np.concatenate([np.count_nonzero(~np.isnan(total), axis=0) for total in sums])
+    gaps = (np.isnan(study.dense(part[:, 0])) | np.isnan(study.dense(part[:, 1])) for part in parts)
+    return np.concatenate([np.count_nonzero(~missing, axis=0) for missing in gaps])
 
 
 def pair_cells(study: Study, pair: Indices) -> MacTable | None:
