@@ -12,8 +12,8 @@ from typing import Any, TypeVar, dataclass_transform
 import numpy as np
 import pandas as pd
 
-from . import __version__
 from .inputs import Floats, plural
+from .version import VERSION
 
 FORMAT_VERSION = 1
 NOTEBOOK_ROWS = 10
@@ -47,7 +47,7 @@ class Result:
     notes: tuple[str, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
     seed: int | None = None
-    version: str = __version__
+    version: str = VERSION
 
     def summary(self) -> str:
         """The findings in a few lines, without the notes."""
@@ -72,9 +72,15 @@ class Result:
 
     def _repr_html_(self) -> str:
         frame = self.to_frame()
-        table = frame.head(NOTEBOOK_ROWS).to_html(border=0, float_format="{:.4g}".format)
+        table = frame.head(NOTEBOOK_ROWS).to_html(
+            border=0, index=not isinstance(frame.index, pd.RangeIndex), float_format="{:.4g}".format
+        )
         more = f"<p>First rows of {len(frame):,}.</p>" if len(frame) > NOTEBOOK_ROWS else ""
-        return f"<pre>{escape(repr(self))}</pre>{table}{more}"
+        # Lines with aligned columns are the summary's own copy of the table.
+        words = filter(lambda line: "  " not in line.strip(), self.summary().splitlines())
+        notes = "".join(f"<p>Note: {escape(note)}</p>" for note in self.notes)
+        lead = "<br>".join(map(escape, words))
+        return f'<p>{lead}</p><div style="overflow-x: auto">{table}</div>{more}{notes}'
 
 
 @result

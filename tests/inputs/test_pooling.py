@@ -64,6 +64,11 @@ def test_labels_for_an_array_go_by_position_whatever_their_index(clean):
     assert_same_study(pool([features(shuffled).to_numpy()], shuffled["group"]), shuffled)
 
 
+def test_columns_with_several_levels_are_named_by_tuples(clean):
+    frame = pd.concat({"blood": features(clean)}, axis=1)
+    assert pool([frame], clean["group"]).features.rename("feature")[0] == ("blood", "IL6")
+
+
 def test_two_frames_are_matched_by_column_name(clean):
     x, y = features(clean)[:12], features(clean)[12:]
     assert pool([x, y.iloc[:, ::-1]]).dense() == pytest.approx(features(clean).to_numpy())
@@ -118,6 +123,7 @@ FOUR = [1.0, 2.0, 3.0, 4.0]
     ("samples", "design", "message"),
     [
         ([[1.0], FOUR], {}, "'x' has only 1 row"),
+        ([pd.Series(list(s), dtype="category") for s in ("abaa", "bbbb")], {}, "categories"),
         ([[], FOUR], {}, "x has no rows"),
         ([FOUR], {}, "one sample per group"),
         ([FOUR, FOUR], {"groups": FOUR}, "one sample per group"),

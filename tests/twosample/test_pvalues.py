@@ -215,6 +215,16 @@ def test_covariates_leave_power_for_a_real_shift():
     assert "approximate" in str(dc.energy_test(data, **design))
 
 
+@pytest.mark.parametrize("method", ["permutation", "moments"])
+def test_a_small_bandwidth_keeps_its_signal_or_is_refused(method):
+    x, y = np.random.default_rng(6).normal(size=(2, 30, 8000))
+    options = {"method": method, "n_resamples": 999, "rng": 0}
+    assert dc.mmd_test(x, y + 0.1, bandwidth=400, **options).pvalue <= 0.001
+    for bandwidth in 1, 1e30:
+        with pytest.raises(dc.InputError, match="see nothing"):
+            dc.mmd_test(x, y, bandwidth=bandwidth, **options)
+
+
 def test_followups_find_the_odd_group():
     x, y, z = np.random.default_rng(4).normal(size=(3, 20, 4))
     pairs = dc.energy_test(x, y, z + 2, n_resamples=999, rng=0).pairwise

@@ -85,7 +85,7 @@ def _sort_keys(design: Design, strata: NDArray[np.intp]) -> tuple[NDArray[Any], 
     # Narrow keys sort twice as fast. They serve while under one draw in 1,000 has any tie.
     is_narrow = 500 * len(strata) ** 2 < 2 ** (32 - high - low)
     width, kind = (32, np.uint32) if is_narrow else (64, np.uint64)
-    keys = design.labels[design.units].astype(kind)
+    keys: NDArray[Any] = design.labels[design.units].astype(kind)
     if high:
         keys |= strata.astype(kind) << (width - high)
     return keys, 2 ** (width - high) - 2**low, 2**low - 1

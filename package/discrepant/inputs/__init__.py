@@ -6,6 +6,7 @@ from .errors import DiscrepantWarning, InputError, listed, plural
 from .matrices import pool_pairwise
 from .pooling import NanPolicy, pool
 from .study import Floats, Study
+from .units import warn_of_dominance
 
 __all__ = [
     "Design",
@@ -24,4 +25,5 @@ __all__ = [
     "pool",
     "pool_pairwise",
     "seed_from",
+    "warn_of_dominance",
 ]

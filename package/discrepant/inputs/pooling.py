@@ -13,7 +13,7 @@ from .design import MAX_GROUPS, Design, check_clusters, check_groups, check_stra
 from .errors import InputError, listed, plural
 from .gaps import first_flagged, flagged_rows, is_gap
 from .study import Study
-from .tables import Table, as_pandas, as_table, stack
+from .tables import Table, as_pandas, as_table, check_same_categories, stack
 
 NanPolicy = Literal["raise", "omit", "keep"]
 
@@ -70,12 +70,14 @@ def _read_samples(
 ) -> tuple[Table, Design, NDArray[np.bool_]]:
     groups = ["x", "y", *(f"sample {i + 1}" for i in range(2, len(samples)))]
     shares = {name: _shares(value, samples) for name, value in arguments.items()}
-    tables, complete, pieces = [], [], []
+    frames, tables, complete, pieces = [], [], [], []
     for i, (sample, group) in enumerate(zip(samples, groups, strict=True)):
         data, values = split_off(sample, {name: s[i] for name, s in shares.items() if s})
+        frames.append(data)
         tables.append(table := as_table(data, group))
         complete.append(_complete(table, group, nan_policy))
         pieces.append({name: per_row(value, table.rows, name) for name, value in values.items()})
+    check_same_categories(frames)
     pooled = stack(tables, groups)
     annotations = {
         name: pd.concat([_unnamed(piece[name]) for piece in pieces])

@@ -47,6 +47,8 @@ def as_pandas(data: Any) -> Any:
 
 def as_table(data: Any, name: str) -> Table:
     """Read a sample as (observations, features), copying it only where its type requires."""
+    if isinstance(data, Table):
+        return data._replace(values=as_table(data.values, name).values)
     if is_anndata(data):
         matrix = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X
         return Table(as_table(matrix, name).values, data.obs_names, data.var_names)
@@ -54,7 +56,7 @@ def as_table(data: Any, name: str) -> Table:
         # A series's name labels the sample as often as the feature, so it is not matched.
         data = data.to_frame().set_axis(pd.RangeIndex(1), axis=1)
     if isinstance(data, pd.DataFrame):
-        table = Table(_frame_values(data, name), data.index, data.columns)
+        table = Table(_frame_values(data, name), data.index, data.columns.to_flat_index())
     else:
         values = _sparse_values(data, name) if is_sparse(data) else _array_values(data, name)
         table = Table(values, *map(positions, values.shape))
@@ -130,6 +132,26 @@ def column_values(column: pd.Series, name: str) -> NDArray[np.float64]:
             "measurement. Categories need an order, or a 0/1 column each."
         )
     return numbers
+
+
+def check_same_categories(samples: list[Any]) -> None:
+    """Refuse a categorical feature whose codes would mean different things in two samples."""
+    seen: dict[Any, list[Any]] = {}
+    for sample in samples:
+        kinds = (
+            {0: sample.dtype} if isinstance(sample, pd.Series) else getattr(sample, "dtypes", {})
+        )
+        for name, kind in kinds.items():
+            if not isinstance(kind, pd.CategoricalDtype):
+                continue
+            levels = kind.categories
+            is_coded = levels.dtype.kind not in NUMERIC_KINDS
+            if is_coded and seen.setdefault(name, list(levels)) != list(levels):
+                raise InputError(
+                    f"Column {listed([name])} has the categories {listed(seen[name])} in one "
+                    f"sample and {listed(levels)} in another. Give it the same ones in each, "
+                    "or pass one table with `groups=`."
+                )
 
 
 def stack(tables: list[Table], names: list[str]) -> Table:

@@ -1,7 +1,7 @@
 """Sums of a kernel over each pair of groups, for many labelings at once.
 
-Both tests' statistics are weighted totals of these sums. They need the kernel only up to a
-constant, which is chosen so that a row has the value 0 with itself.
+Both tests' statistics are weighted totals of these sums. A row counts as 0 with itself: the
+unbiased MMD² leaves that pair out, and the energy kernel is 0 there.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,13 +24,9 @@ def indicators(labels: Labels, groups: NDArray[np.intp]) -> Floats:
 
 
 def evaluate(profile: Profile, squared: Floats) -> Floats:
-    """The kernel at some squared distances, less its value at 0."""
+    """The kernel at some squared distances. `check_finite` reports any overflow."""
     with np.errstate(all="ignore"):
-        values = profile(squared)
-        at_zero = profile(np.zeros(1))[0]
-        if at_zero and np.isfinite(at_zero):
-            values -= at_zero
-    return values
+        return profile(squared)
 
 
 def check_finite(values: Floats) -> None:
@@ -40,6 +36,15 @@ def check_finite(values: Floats) -> None:
             "The kernel is not finite at some distances in these data, such as 0 between "
             "repeated rows. Choose another `kernel=` or `bandwidth=`."
         )
+
+
+def _baseline(first_row: Floats) -> float:
+    """A constant to take off the kernel, which changes no statistic but saves digits.
+
+    It is f(0) where the kernel stays close to that, and 0 where the kernel has all but vanished.
+    """
+    at_zero = float(first_row[0])
+    return at_zero if at_zero and abs(first_row[1:].mean() - at_zero) < abs(at_zero) / 2 else 0.0
 
 
 class BlockSums:
@@ -103,8 +108,12 @@ class KernelMatrix(BlockSums):
         return list(self._computed())
 
     def _computed(self) -> Iterator[Floats]:
+        baseline = None
         for squared in self.distances.strips():
             strip = evaluate(self.profile, squared)
+            baseline = _baseline(strip[0]) if baseline is None else baseline
+            if baseline:
+                strip -= baseline
             np.fill_diagonal(strip, 0.0)
             strip[:, : len(strip)] /= 2
             yield strip

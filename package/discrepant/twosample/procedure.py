@@ -30,6 +30,8 @@ Method = Literal["permutation", "moments", "asymptotic"]
 
 MAX_EXACT_ROWS = 200_000
 MAX_LANDMARKS = 4096
+# The cube of a smaller value, which the moments need, underflows.
+LEAST_KERNEL = 1e-95
 LEAST_ROWS_TO_SORT = 600
 # Moments of fewer draws are noisy enough to raise the level.
 LEAST_DRAWS_FOR_MOMENTS = 1999
@@ -133,6 +135,7 @@ def calibrated(
         kernel = block_sums(distances, statistic)
     else:
         kernel = nystrom(distances, statistic.profile, procedure.landmarks, procedure.seed)
+    _check_contrast(kernel, distances)
     tolerance = _rounding(kernel, design, statistic.weights)
     if procedure.method == "moments" and design.is_plain and len(distances) <= MAX_STORED_ROWS:
         whole = kernel if procedure.landmarks else KernelMatrix(distances, statistic.profile)
@@ -144,6 +147,18 @@ def calibrated(
         return Outcome(value, null.pvalue, null.zscore, null.description, null.values)
     source = f"the moments of {null.description}"
     return _pearson3(value, Moments.of(null.values), design, tolerance, source)
+
+
+def _check_contrast(kernel: BlockSums, distances: Distances) -> None:
+    """Refuse a kernel that has lost the distances to rounding, which would give p = 1."""
+    if (
+        np.abs(kernel.row_sums).max() < LEAST_KERNEL
+        and distances.between(slice(1), slice(None)).any()
+    ):
+        raise InputError(
+            "The kernel is the same at every distance in these data, so it can see nothing. "
+            'Choose a `bandwidth=` nearer that of `bandwidth="median"`, or more `landmarks=`.'
+        )
 
 
 def _rounding(kernel: BlockSums, design: Design, weights: Weights) -> float:
@@ -214,6 +229,7 @@ def _asymptotic(distances: Distances, design: Design, statistic: Statistic) -> O
     kernel = block_sums(distances, statistic)
     value, unbiased = (observed(kernel, design, w) for w in (statistic.weights, unbiased_mmd))
     calibration = "normal limit with plug-in variance"
+    _check_contrast(kernel, distances)
     if not kernel.row_sums.any():
         return Outcome(value, 1.0, 0.0, calibration)
     with np.errstate(all="ignore"):
