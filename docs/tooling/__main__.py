@@ -21,12 +21,12 @@ def docs(context: click.Context) -> None:
 
 
 @docs.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(vignettes.SOURCES)))
+@click.argument("names", nargs=-1, required=True, type=click.Choice(list(vignettes.SOURCES)))
 @click.option("--reduced", is_flag=True, help="Run at the tests' size, and only print the page.")
 @click.option("--prose", is_flag=True, help="Keep the outputs of the last run.")
 def render(names: tuple[str, ...], reduced: bool, prose: bool) -> None:
-    """Run the named vignettes, or all, and rewrite their pages."""
-    for name in names or vignettes.SOURCES:
+    """Run the named vignettes, and rewrite their pages."""
+    for name in names:
         click.echo(f"Rendering {name}", err=True)
         if reduced:
             with tempfile.TemporaryDirectory() as folder:

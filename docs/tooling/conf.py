@@ -20,7 +20,7 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # lets an entry have several names
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
