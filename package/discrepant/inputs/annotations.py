@@ -1,6 +1,6 @@
 """What is known of each row besides its features: group, stratum, cluster and covariates."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
@@ -8,14 +8,21 @@ import numpy as np
 import pandas as pd
 
 from .design import Codes
-from .errors import InputError, listed
+from .errors import InputError, listed, plural
 from .study import Floats
-from .tables import as_pandas, column_values, is_anndata, is_positional
+from .tables import as_pandas, column_values, has_index, is_anndata, is_positional
+
+# What pandas calls its own index when it reads a file that it wrote.
+SAVED_INDEX = "Unnamed: 0"
+
+# What a gap becomes when labels are turned into text.
+BLANK_LABELS = "", "nan", "<NA>"
 
 
-def split_off(data: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def split_off(data: Any, arguments: dict[str, Any], notes: list[str]) -> tuple[Any, dict[str, Any]]:
     """Replace column names among the arguments by those columns, which stop being features."""
-    sheet = data.obs if is_anndata(data) else data
+    table = as_pandas(data)
+    sheet = table.obs if is_anndata(table) else table
     found, used = {}, []
     for argument, value in arguments.items():
         names = _names_in(sheet, value)
@@ -25,25 +32,56 @@ def split_off(data: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]
             _check_columns(sheet, names, argument)
             found[argument] = sheet[names]
             used += names
-    if used and sheet is data:
-        data = data.drop(columns=used)
-    return data, found
+    if not isinstance(table, pd.DataFrame):
+        return table, found
+    unnamed = {SAVED_INDEX: "the row numbers of a file"} if _has_saved_index(table) else {}
+    for argument, value in found.items():
+        unnamed |= dict.fromkeys(_own_columns(table, value, argument), f"`{argument}=`")
+    for name in [name for name in unnamed if name not in used]:
+        notes.append(f"Column {listed([name])} holds {unnamed[name]}, so it is not a feature.")
+        used.append(name)
+    return table.drop(columns=used) if used else table, found
+
+
+def _has_saved_index(table: pd.DataFrame) -> bool:
+    first = table.iloc[:, 0] if table.columns[:1].tolist() == [SAVED_INDEX] else None
+    return first is not None and first.dtype.kind in "iu" and first.is_unique
+
+
+def _own_columns(table: pd.DataFrame, value: Any, argument: str) -> Iterator[Hashable]:
+    """The columns that were passed themselves, as in ``groups=table["arm"]``, or recoded."""
+    if not isinstance(value, pd.Series | pd.DataFrame | Unindexed):
+        return
+    frame = pd.DataFrame(value)
+    shared = [name for name in frame if isinstance(name, str) and name in table.columns]
+    for name in shared:
+        given, own = per_row(value, table.index, argument, [])[name], table[name]
+        if given.ndim == own.ndim == 1:
+            codes = given.factorize()[0]
+            is_recoded = not given.is_unique and np.array_equal(codes, own.factorize()[0])
+            if is_recoded or given.tolist() == own.tolist():
+                yield name
+
+
+class Unindexed(dict[Hashable, Any]):
+    """Named columns whose values go with the rows by position."""
 
 
 def matchable(value: Any, samples: list[Any]) -> Any:
-    """Values for the samples' rows, which keep their index only if the samples have one too."""
-    value = as_pandas(value)
-    indexed = all(isinstance(s, pd.Series | pd.DataFrame) or is_anndata(s) for s in samples)
-    if isinstance(value, pd.Series | pd.DataFrame) and not indexed:
-        return value.reset_index(drop=True)
-    return value
+    """Values for the samples' rows, matched by index only if they and the samples have one."""
+    if isinstance(value, dict) and not any(map(pd.api.types.is_list_like, value.values())):
+        value = pd.Series(value)
+    columns = as_pandas(value)
+    if not isinstance(columns, pd.Series | pd.DataFrame) or all(map(has_index, [value, *samples])):
+        return columns
+    return Unindexed({name: column.array for name, column in pd.DataFrame(columns).items()})
 
 
 def _names_in(sheet: Any, value: Any) -> list[Hashable] | None:
     if isinstance(value, str | int | np.integer):
         return [value]
     # A list of strings is a label per row, unless it is too short for that and names a column.
-    is_short = isinstance(value, list | tuple) and isinstance(sheet, pd.DataFrame)
+    is_short = isinstance(value, list | tuple | pd.Index) and isinstance(sheet, pd.DataFrame)
     if is_short and len(value) < len(sheet):
         names_one = any(isinstance(item, str) and item in sheet.columns for item in value)
         return list(value) if names_one else None
@@ -68,10 +106,10 @@ def _check_columns(sheet: Any, names: list[Hashable], argument: str) -> None:
             raise InputError(f"Several columns are named {listed([name])}. Rename all but one.")
 
 
-def per_row(value: Any, rows: pd.Index, argument: str) -> pd.DataFrame:
+def per_row(value: Any, rows: pd.Index, argument: str, notes: list[str]) -> pd.DataFrame:
     """An argument as a frame in the order of the rows, aligned by index where both have one."""
     if isinstance(value, pd.Series | pd.DataFrame):
-        frame = _aligned(pd.DataFrame(value), rows, argument)
+        frame = _aligned(pd.DataFrame(value), rows, argument, notes)
     else:
         try:
             frame = pd.DataFrame(value)
@@ -79,10 +117,11 @@ def per_row(value: Any, rows: pd.Index, argument: str) -> pd.DataFrame:
             raise InputError(f"`{argument}=` must hold one value per row.") from None
     if len(frame) != len(rows):
         raise InputError(
-            f"`{argument}=` has {len(frame):,} values but the data have {len(rows):,} rows. "
-            "Give one per row, and check that the samples are in rows, not columns."
+            f"`{argument}=` has {plural(len(frame), 'value')} but the data have {len(rows):,} "
+            "rows. Give one per row, and check that the samples are in rows, not columns."
         )
-    gaps = frame.isna().to_numpy().any(axis=1)
+    texts = frame.select_dtypes(exclude=["number", "bool", "datetime"])
+    gaps = frame.isna().to_numpy().any(axis=1) | texts.isin(BLANK_LABELS).to_numpy(bool).any(axis=1)
     if gaps.any():
         raise InputError(
             f"`{argument}=` is missing for row {listed(rows[gaps])}. "
@@ -91,7 +130,7 @@ def per_row(value: Any, rows: pd.Index, argument: str) -> pd.DataFrame:
     return frame.set_axis(rows)
 
 
-def _aligned(frame: pd.DataFrame, rows: pd.Index, argument: str) -> pd.DataFrame:
+def _aligned(frame: pd.DataFrame, rows: pd.Index, argument: str, notes: list[str]) -> pd.DataFrame:
     if frame.index.equals(rows):
         return frame
     known = rows.isin(frame.index)
@@ -99,6 +138,11 @@ def _aligned(frame: pd.DataFrame, rows: pd.Index, argument: str) -> pd.DataFrame
     if is_positional(rows) and not (known.all() and len(frame) == len(rows)):
         return frame
     if known.all() and frame.index.is_unique:
+        if len(frame) == len(rows) and (is_positional(rows) or is_positional(frame.index)):
+            notes.append(
+                f"`{argument}=` and the data have their row numbers in different orders, and were "
+                "matched by those numbers. To match them by position, give plain values."
+            )
         return frame.loc[rows]
     if is_positional(frame.index):
         return frame
@@ -109,11 +153,25 @@ def _aligned(frame: pd.DataFrame, rows: pd.Index, argument: str) -> pd.DataFrame
     )
 
 
-def categories(frame: pd.DataFrame) -> tuple[Codes, tuple[Hashable, ...]]:
+def categories(frame: pd.DataFrame, argument: str) -> tuple[Codes, tuple[Hashable, ...]]:
     """Code the distinct rows of a frame, in sorted order or that of a categorical's levels."""
+    for _, labels in frame.items():
+        _check_one_type(labels, argument)
     column = frame.iloc[:, 0] if frame.shape[1] == 1 else pd.MultiIndex.from_frame(frame)
     codes, levels = column.factorize(sort=True)
     return codes, tuple(levels.tolist())
+
+
+def _check_one_type(labels: pd.Series, argument: str) -> None:
+    """Refuse 1 beside "1", which would print as one label and count as two."""
+    if labels.dtype.kind != "O":
+        return
+    texts = pd.Index(labels.unique().tolist(), tupleize_cols=False).map(str)
+    if texts.has_duplicates:
+        raise InputError(
+            f"`{argument}=` holds {listed(texts[texts.duplicated()])} both as text and as another "
+            "type. Convert all its values to one type."
+        )
 
 
 def covariate_values(frame: pd.DataFrame) -> Floats:

@@ -22,9 +22,10 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     >>> listed(["a", "b", 3], most=2)
     "'a', 'b' and 1 more"
     """
-    shown = [f"'{name}'" if isinstance(name, str) else str(name) for name in names]
-    if len(shown) > most:
-        shown[most:] = [f"{len(shown) - most:,} more"]
+    names = list(names)
+    shown = [f"'{name}'" if isinstance(name, str) else str(name) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .errors import InputError, listed
 from .pooling import pool
-from .study import Floats, Study
+from .study import Floats, Study, is_sparse
 
 # Wide enough for a matrix that was computed in single precision.
 ROUNDING = 1e-6
@@ -25,6 +25,11 @@ def pool_pairwise(samples: Sequence[Any], groups: Any, kind: str, **design: Any)
         raise InputError(
             "`covariates=` needs the features, not a precomputed matrix. "
             "Cut the covariate into bands and give those as `strata=`."
+        )
+    if kind == "distance" and is_sparse(matrix):
+        raise InputError(
+            "A sparse matrix of distances, such as a graph of neighbours, would put every absent "
+            "pair at distance 0. Give all the distances as a dense matrix, or give the features."
         )
     if kind == "distance" and np.ndim(matrix) == 1:
         matrix = _unfolded(np.asarray(matrix))
@@ -75,3 +80,5 @@ def _check_entries(values: Floats, kind: str, rows: pd.Index) -> None:
     if kind == "distance":
         refuse(values < -slack, "has negative values")
         refuse(np.diag(values.diagonal() > slack), "is not 0 on its diagonal")
+    elif np.abs(values.diagonal()).max() <= slack and values.min() >= -slack:
+        refuse(values > slack, "is 0 on its diagonal and positive elsewhere, as distances are")

@@ -12,8 +12,16 @@ from .arguments import check_choice
 from .design import MAX_GROUPS, Design, check_clusters, check_groups, check_strata
 from .errors import InputError, listed, plural
 from .gaps import first_flagged, flagged_rows, is_gap
-from .study import Study
-from .tables import Table, as_pandas, as_table, check_same_categories, stack
+from .study import Study, is_sparse
+from .tables import (
+    NUMERIC_KINDS,
+    Table,
+    as_pandas,
+    as_table,
+    check_same_categories,
+    is_anndata,
+    stack,
+)
 
 NanPolicy = Literal["raise", "omit", "keep"]
 
@@ -39,50 +47,73 @@ def pool(
     out their rows. "keep" lets NaN through, for callers that test each feature on its own rows.
     """
     check_choice("nan_policy", nan_policy, ("raise", "omit", "keep"))
-    samples = [as_pandas(s) for i, s in enumerate(samples) if not (i == 1 and s is None)]
-    if (groups is None) == (len(samples) == 1):
+    samples = [s for i, s in enumerate(samples) if not (i == 1 and s is None)]
+    if (groups is None) == (len(samples) == 1) or any(isinstance(s, str) for s in samples[1:]):
         raise InputError("Give either one sample per group, or one table and `groups=`.")
     given = {"groups": groups, "strata": strata, "clusters": clusters, "covariates": covariates}
-    arguments = {name: value for name, value in given.items() if value is not None}
+    arguments = {name: value for name, value in given.items() if _is_given(name, value)}
+    notes: list[str] = []
     read = _read_samples if groups is None else _read_table
-    table, design, complete = read(samples, arguments, nan_policy)
+    table, design, complete = read(samples, arguments, nan_policy, notes)
     study = Study(table.values, table.features, table.rows, design)
     if not complete.all():
         study = _omitting(study, complete)
     check_clusters(study.design, study.rows)
     check_groups(study.design)
     check_strata(study.design)
-    return study
+    return study.noting(*dict.fromkeys(notes))
+
+
+def _is_given(name: str, value: Any) -> bool:
+    is_empty = isinstance(value, list | tuple | pd.Index) and not len(value)
+    return value is not None and (name == "groups" or not is_empty)
 
 
 def _read_table(
-    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy
+    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy, notes: list[str]
 ) -> tuple[Table, Design, NDArray[np.bool_]]:
-    data, values = split_off(samples[0], arguments)
+    data, values = split_off(samples[0], arguments, notes)
     table = as_table(data, "the data")
-    annotations = {name: per_row(value, table.rows, name) for name, value in values.items()}
-    labels, groups = categories(annotations["groups"])
+    annotations = {name: per_row(value, table.rows, name, notes) for name, value in values.items()}
+    labels, groups = categories(annotations["groups"], "groups")
+    if isinstance(data, pd.DataFrame) and not is_sparse(table.values):
+        notes += _copies_of_labels(table, annotations["groups"].iloc[:, 0])
     return table, _design(labels, groups, annotations), _complete(table, "the data", nan_policy)
 
 
+def _copies_of_labels(table: Table, labels: pd.Series) -> list[str]:
+    """A note on a column that equals the labels, and so is a perfect marker or an oversight."""
+    if labels.dtype.kind not in NUMERIC_KINDS:
+        return []
+    values = labels.to_numpy(dtype=np.float64)
+    rows = np.linspace(0, len(values) - 1, 16).astype(np.intp)
+    suspects = np.flatnonzero((table.values[rows] == values[rows, None]).all(axis=0))
+    copies = [column for column in suspects if np.array_equal(table.values[:, column], values)]
+    return [
+        f"Feature {listed([name])} equals the labels. If it is their column, give its name as "
+        "`groups=`, so that it is not tested."
+        for name in table.features[copies[:1]]
+    ]
+
+
 def _read_samples(
-    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy
+    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy, notes: list[str]
 ) -> tuple[Table, Design, NDArray[np.bool_]]:
     groups = ["x", "y", *(f"sample {i + 1}" for i in range(2, len(samples)))]
     shares = {name: _shares(value, samples) for name, value in arguments.items()}
     frames, tables, complete, pieces = [], [], [], []
     for i, (sample, group) in enumerate(zip(samples, groups, strict=True)):
-        data, values = split_off(sample, {name: s[i] for name, s in shares.items() if s})
+        data, values = split_off(sample, {name: s[i] for name, s in shares.items() if s}, notes)
         frames.append(data)
         tables.append(table := as_table(data, group))
         complete.append(_complete(table, group, nan_policy))
-        pieces.append({name: per_row(value, table.rows, name) for name, value in values.items()})
+        pieces.append({name: per_row(v, table.rows, name, notes) for name, v in values.items()})
     check_same_categories(frames)
-    pooled = stack(tables, groups)
+    pooled = stack(tables, groups, all(isinstance(frame, pd.DataFrame) for frame in frames))
     annotations = {
         name: pd.concat([_unnamed(piece[name]) for piece in pieces])
         if shares[name]
-        else _pooled_values(matchable(value, samples), tables, name)
+        else _pooled_values(matchable(value, samples), tables, name, notes)
         for name, value in arguments.items()
     }
     labels = np.repeat(np.arange(len(tables)), [len(table.rows) for table in tables])
@@ -94,10 +125,11 @@ def _read_samples(
 
 def _shares(value: Any, samples: list[Any]) -> list[Any] | None:
     """Each sample's own part of an argument, or None if it runs through all the samples."""
-    if isinstance(value, list | tuple):
-        if len(value) == len(samples) and all(np.ndim(part) for part in value):
+    if isinstance(value, list | tuple | pd.Index):
+        if len(value) == len(samples) and all(map(np.ndim, value)):
             return list(value)
-        columns = getattr(samples[0], "columns", ())
+        first = samples[0]
+        columns = getattr(first.obs if is_anndata(first) else as_pandas(first), "columns", ())
         names_columns = all(isinstance(item, str) and item in columns for item in value)
         return [value] * len(samples) if names_columns else None
     return [value] * len(samples) if isinstance(value, str) else None
@@ -107,10 +139,10 @@ def _unnamed(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(range(1, frame.shape[1] + 1), axis=1)
 
 
-def _pooled_values(value: Any, tables: list[Table], name: str) -> pd.DataFrame:
+def _pooled_values(value: Any, tables: list[Table], name: str, notes: list[str]) -> pd.DataFrame:
     """Values for all samples' rows, matched by name if the samples' rows have distinct names."""
     rows = tables[0].rows.append([table.rows for table in tables[1:]])
-    return per_row(value, rows if rows.is_unique else pd.RangeIndex(len(rows)), name)
+    return per_row(value, rows if rows.is_unique else pd.RangeIndex(len(rows)), name, notes)
 
 
 def _design(labels: NDArray[np.intp], groups: tuple[Any, ...], annotations: Annotations) -> Design:
@@ -120,7 +152,7 @@ def _design(labels: NDArray[np.intp], groups: tuple[Any, ...], annotations: Anno
             "Check that `groups=` holds labels, not identifiers or measurements."
         )
     strata, clusters = (
-        categories(annotations[name])[0] if name in annotations else None
+        categories(annotations[name], name)[0] if name in annotations else None
         for name in ("strata", "clusters")
     )
     covariates = annotations.get("covariates")

@@ -36,10 +36,18 @@ def is_anndata(data: Any) -> bool:
     return "anndata" in sys.modules and isinstance(data, sys.modules["anndata"].AnnData)
 
 
+def has_index(data: Any) -> bool:
+    """Whether the rows have names of the user's own, which a polars frame's do not."""
+    return isinstance(data, pd.Series | pd.DataFrame) or is_anndata(data)
+
+
 def as_pandas(data: Any) -> Any:
     """Turn polars and Arrow tables and columns, and mappings of columns, into pandas."""
     if isinstance(data, dict):
-        return pd.DataFrame(data)
+        try:
+            return pd.DataFrame(data)
+        except ValueError:
+            raise InputError("A mapping must hold columns of one length, by name.") from None
     if hasattr(data, "collect_schema") and not hasattr(data, "to_pandas"):
         data = data.collect()
     return data.to_pandas() if hasattr(data, "to_pandas") else data
@@ -50,8 +58,11 @@ def as_table(data: Any, name: str) -> Table:
     if isinstance(data, Table):
         return data._replace(values=as_table(data.values, name).values)
     if is_anndata(data):
-        matrix = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X
+        if (matrix := data.X) is None:
+            raise InputError(f"{name} has no `X`. To test a layer, assign it to `X`.")
         return Table(as_table(matrix, name).values, data.obs_names, data.var_names)
+    if hasattr(data, "to_memory"):
+        data = data.to_memory()
     if isinstance(data, pd.Series):
         # A series's name labels the sample as often as the feature, so it is not matched.
         data = data.to_frame().set_axis(pd.RangeIndex(1), axis=1)
@@ -154,8 +165,15 @@ def check_same_categories(samples: list[Any]) -> None:
                 )
 
 
-def stack(tables: list[Table], names: list[str]) -> Table:
-    """Put samples under one another, matching their columns by name where they have names."""
+def stack(tables: list[Table], names: list[str], are_frames: bool) -> Table:
+    """Put samples under one another, matching their columns by name where they have names.
+
+    Frames' columns 0, 1, 2, ... are names if another frame has them in another order.
+    """
+    first = tables[0].features
+    is_reordered = are_frames and not all(table.features.equals(first) for table in tables)
+    if is_reordered and all(set(table.features) == set(first) for table in tables):
+        tables = [table._replace(features=pd.Index(table.features.to_numpy())) for table in tables]
     named = [i for i, table in enumerate(tables) if not is_positional(table.features)]
     model = named[0] if named else 0
     features = tables[model].features

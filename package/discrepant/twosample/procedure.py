@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -19,7 +20,17 @@ from ..calibration import (
 from ..calibration.moments import block_invariants, matrix_invariants, permutation_moments
 from ..calibration.permutation import RELATIVE_TOLERANCE
 from ..execution import progress
-from ..inputs import Design, Floats, InputError, Labels, Study, check_choice, check_count, seed_from
+from ..inputs import (
+    Design,
+    Floats,
+    InputError,
+    Labels,
+    Study,
+    check_choice,
+    check_count,
+    listed,
+    seed_from,
+)
 from .block_sums import BlockSums, KernelMatrix, Profile
 from .distances import MAX_STORED_ROWS, Distances, Points
 from .subquadratic import SortedLine, nystrom
@@ -96,10 +107,24 @@ def run_test(
         "pairwise": pairwise_followups(study.design, follow_up),
         "group_sizes": study.design.group_sizes,
         "n_features": len(study.features),
-        "notes": study.notes,
+        "notes": (*study.notes, *_unmet_pairs(study.design)),
         "seed": options.pop("seed"),
         "settings": options | study.design.settings,
     }
+
+
+def _unmet_pairs(design: Design) -> list[str]:
+    """A note on each pair of groups whose follow-up has no label that it may move."""
+    if design.strata is None:
+        return []
+    homes = [
+        set(design.strata[design.labels == code].tolist()) for code in range(len(design.groups))
+    ]
+    return [
+        f"No stratum holds both {listed([a, b])}, so their p-value of 1 says nothing."
+        for (a, of_a), (b, of_b) in combinations(zip(design.groups, homes, strict=True), 2)
+        if of_a.isdisjoint(of_b)
+    ]
 
 
 def block_sums(distances: Distances, statistic: Statistic) -> BlockSums:
