@@ -105,9 +105,15 @@ def test_messages_go_to_standard_error_and_name_options(run, clean, recwarn):
     assert not recwarn
 
 
+def test_a_result_records_the_options_that_chose_what_to_test(run_json):
+    record = run_json("pairs study.csv --group group --anchors IL6 --workers 1")["input"]
+    assert (record["command"], record["anchors"]) == ("pairs", ["IL6"])
+    assert "workers" not in record
+
+
 def test_the_seed_that_a_run_prints_repeats_it(run):
     first = run("test study.csv --group group --features SEPT2,x5 --output first.json")
-    seed = re.search(r"--seed \d+", first.stderr)[0]
+    seed = re.search(r"--seed \d+", first.stdout)[0]
     again = run(f"test study.csv --group group --features SEPT2,x5 {seed} --workers 1 --json")
     assert json.loads(again.stdout) == json.loads(Path("first.json").read_text())
 

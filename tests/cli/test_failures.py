@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import discrepant as dc
+from tests.execution.jobs import posix_only
 
 STUDY = "study.csv --group group"
 
@@ -69,6 +70,28 @@ def test_a_checkpoint_never_replaces_the_data(run):
 def test_ctrl_c_is_quiet_and_leaves_no_output(run, monkeypatch):
     monkeypatch.setattr(dc, "energy_test", raising(KeyboardInterrupt()))
     assert "Abort" not in run(f"test {STUDY} --output out.csv", 130).output
+    assert os.listdir() == ["study.csv"]
+
+
+@posix_only
+def test_ctrl_c_does_not_wait_for_tiles_that_never_end(run):
+    script = """
+import os, signal, threading
+import discrepant as dc
+from discrepant.cli import main
+from discrepant.execution import map_tiles
+
+def endless(shared, tile):
+    if tile == 1:
+        os.kill(os.getpid(), signal.SIGINT)
+    threading.Event().wait()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+dc.energy_test = lambda *_, **__: list(map_tiles(endless, None, range(4), label="Waiting"))
+main()
+"""
+    line = [sys.executable, "-c", script, "test", *STUDY.split(), "--workers=2", "-o", "out.csv"]
+    assert subprocess.run(line, capture_output=True, timeout=120).returncode == 130
     assert os.listdir() == ["study.csv"]
 
 

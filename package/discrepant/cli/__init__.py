@@ -7,6 +7,7 @@ so they import NumPy, pandas and the rest of the package only when they run.
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from .failures import plain_failures
+from .failures import INTERRUPTED, plain_failures
 from .options import examples
 
 __all__ = ["main"]
@@ -50,6 +51,15 @@ def _fewer_collections() -> Iterator[None]:
 
 class Commands(click.Group):
     """The commands, in the order in which a study uses them."""
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        """Run as a program, which after Ctrl-C does not wait for its threads' tiles."""
+        try:
+            return super().__call__(*args, **keywords)
+        except SystemExit as ending:
+            if ending.code == INTERRUPTED:
+                os._exit(INTERRUPTED)  # files are closed by now, and click flushes what it prints
+            raise
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for name in COMMANDS if find_spec(f"{__name__}.{name}")]

@@ -82,7 +82,9 @@ class Output:
             click.echo(result_json(result, source) if self.as_json else _restated(repr(result)))
         drew_seed = click.get_current_context().params.get("rng", 0) is None
         if drew_seed and result.seed is not None and not self.as_json:
-            tell(f"Repeat this run with `rng={result.seed}`.")
+            click.echo(
+                _restated(f"Repeat this run with `rng={result.seed}`, in version {result.version}.")
+            )
 
 
 def output_options(command: Command) -> Command:

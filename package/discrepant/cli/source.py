@@ -17,6 +17,8 @@ READING = (
     *("samples", "unmatched", "only", "features", "drop", "id_column", "merge_labels"),
     *("sheet", "header", "separator", "decimal", "missing", "encoding"),
 )
+# These do not change a result, or in the seed's case are in it already.
+INCIDENTAL = "as_json", "output", "workers", "executor", "checkpoint", "rng"
 
 _options = together(
     click.argument("file", type=click.Path(dir_okay=False, allow_dash=True)),
@@ -77,7 +79,9 @@ class Source:
         frame = read_table(self.file, **self.columns, **self.reading, quiet=True)
         notes = frame.attrs.pop("notes")
         tell(*notes)
-        record_input({"file": self.file, **self.columns, **self.reading, "notes": notes})
+        context = click.get_current_context()
+        options = {n: value for n, value in given(context.params).items() if n not in INCIDENTAL}
+        record_input({"command": context.info_name, **options, "notes": notes})
         return frame
 
 
