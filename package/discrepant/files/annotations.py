@@ -80,9 +80,11 @@ def annotate(cells: pd.DataFrame, design: Design, notes: list[str]) -> pd.DataFr
 
 
 def _labels(cells: pd.Series, design: Design, notes: list[str]) -> pd.Series:
-    labels = as_labels(cells, design.missing)
+    """Read each distinct cell once, and then spread the labels over the rows."""
+    codes, distinct = cells.factorize()
+    labels = as_labels(pd.Series(distinct), design.missing)
     if design.merge_labels:
-        labels, merged = merge_spellings(labels)
+        labels, merged = merge_spellings(labels, np.bincount(codes))
         if merged:
             notes.append(
                 f"Merged spellings in {listed([cells.name])}: {'; '.join(merged[:10])}. "
@@ -91,7 +93,7 @@ def _labels(cells: pd.Series, design: Design, notes: list[str]) -> pd.Series:
             # Which spelling was commonest should not decide which group comes first.
             order = sorted(labels.dropna().unique(), key=str.casefold)
             labels = labels.astype(pd.CategoricalDtype(order))
-    return labels
+    return pd.Series(labels.array.take(codes), cells.index)
 
 
 def _covariate(column: pd.Series, design: Design) -> np.ndarray:

@@ -199,7 +199,7 @@ def _annotations(
     notes: list[str],
 ) -> tuple[pd.DataFrame, Positions]:
     """The annotations of the samples at these positions that are in the chosen groups."""
-    frame = pd.DataFrame({n: c.to_numpy()[positions] for n, c in cells.items()}, samples[positions])
+    frame = pd.DataFrame({n: c.array.take(positions) for n, c in cells.items()}, samples[positions])
     frame, is_chosen = chosen_groups(frame, design, notes)
     return annotate(frame, design, notes), positions[is_chosen]
 

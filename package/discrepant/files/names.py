@@ -7,7 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..inputs import InputError, listed
 
@@ -103,14 +105,15 @@ def as_labels(cells: pd.Series, missing: Collection[str] = ()) -> pd.Series:
     return cells.map({cell: None if t.casefold() in gaps else t for cell, t in texts.items()})
 
 
-def merge_spellings(labels: pd.Series) -> tuple[pd.Series, list[str]]:
+def merge_spellings(labels: pd.Series, counts: NDArray[np.intp]) -> tuple[pd.Series, list[str]]:
     """Give each label its commonest spelling, and say which spellings were merged.
 
-    >>> merge_spellings(pd.Series(["case", "Case", "case", "AA", "Aa"]))[0].tolist()
-    ['case', 'case', 'case', 'AA', 'Aa']
+    >>> merge_spellings(pd.Series(["Case", "case", "AA", "Aa"]), np.array([1, 2, 1, 1]))[0].tolist()
+    ['case', 'case', 'AA', 'Aa']
     """
     spellings = defaultdict(list)
-    for label in labels.value_counts(sort=False).sort_values(ascending=False, kind="stable").index:
+    totals = pd.Series(counts).groupby(labels, sort=False).sum()
+    for label in totals.sort_values(ascending=False, kind="stable").index:
         spellings[_meaning(label)].append(label)
     if len(spellings) == 1 and len(*spellings) == 1:
         return labels, []  # the alleles "A" and "a"

@@ -174,7 +174,7 @@ def _frame(parts: Parts, design: Design, notes: list[str]) -> pd.DataFrame:
         repeated = [name for name, count in Counter(names).items() if count > 1]
         notes.append(f"Numbered the repeats of {listed(repeated)}, as in '{repeated[0]} (2)'.")
         names = made_distinct(names)
-    if dated := [name for name in parts.features if name[:1].isdigit() and DATE.fullmatch(name)]:
+    if dated := list(filter(DATE.fullmatch, parts.features)):
         notes.append(
             f"Features named {listed(dated)} may be genes that a spreadsheet took for dates."
         )
