@@ -3,6 +3,9 @@
 SymPy and mpmath are pure Python, so a trace function can watch the clock as they work and raise
 from there. The exact power of a number is a single step that can run for hours, so a huge one is
 refused on entry.
+
+The clock alone would refuse ordinary formulas on a slow machine, or on a first call that imports
+SciPy. So work goes on until it has also taken as many steps as a fast machine would in that time.
 """
 
 import inspect
@@ -18,6 +21,9 @@ from .errors import TooHardError
 
 MAX_POWER_BITS = 200_000
 STEPS_BETWEEN_CLOCK_READS = 32
+CLOCK_READS_PER_SECOND = 30_000
+# Steps on huge numbers are slow everywhere, so at this multiple of its time any work is stopped.
+PATIENCE = 10
 # These have loops that call nothing and can run for hours. Watching every line elsewhere is slow.
 WATCHED_BY_LINE = (
     "sympy.polys.densebasic",
@@ -37,15 +43,29 @@ class _Stop(BaseException):
     """Not an `Exception`, so that SymPy's own handlers let it through."""
 
 
+class _Allowance:
+    """The time and steps that a task may take, inside those of the task that started it."""
+
+    def __init__(self, seconds: float, outer: "_Allowance | None") -> None:
+        self.seconds, self.outer = seconds, outer
+        self.start, self.reads = time.thread_time(), 0
+
+    def is_spent(self, now: float) -> bool:
+        """Count a reading of the clock, and say whether to stop."""
+        self.reads += 1
+        has_worked = self.reads > self.seconds * CLOCK_READS_PER_SECOND
+        is_late = now - self.start > self.seconds * (1 if has_worked else PATIENCE)
+        return is_late or (self.outer is not None and self.outer.is_spent(now))
+
+
 def within(seconds: float, task: str, work: Callable[[], T]) -> T:
-    """The result of `work()`, or a `TooHardError` after that much of this thread's CPU time.
+    """The result of `work()`, or a `TooHardError` after that much work on a fast machine.
 
     >>> within(1, "Adding", lambda: sympy.Integer(2) + 2)
     4
     """
     outer = sys.gettrace()
-    deadline = min(time.thread_time() + seconds, getattr(outer, "deadline", float("inf")))
-    sys.settrace(_watch(deadline))
+    sys.settrace(_watch(_Allowance(seconds, getattr(outer, "allowance", None))))
     try:
         return work()
     except _Stop as stop:
@@ -64,7 +84,7 @@ def attempt(seconds: float, work: Callable[[], T], otherwise: T) -> T:
         return otherwise
 
 
-def _watch(deadline: float) -> Callable[..., Any]:
+def _watch(allowance: _Allowance) -> Callable[..., Any]:
     steps = 0
 
     def on_step(frame: FrameType, event: str, argument: object) -> Callable[..., Any] | None:
@@ -76,7 +96,7 @@ def _watch(deadline: float) -> Callable[..., Any]:
             and _can_raise_in(frame)
         ):
             steps = 0
-            if time.thread_time() > deadline:
+            if allowance.is_spent(time.thread_time()):
                 raise _Stop("takes too long")
         if event != "call":
             return on_step
@@ -84,7 +104,7 @@ def _watch(deadline: float) -> Callable[..., Any]:
             raise _Stop("needs a number that is too large")
         return on_step if _module(frame).startswith(WATCHED_BY_LINE) else None
 
-    on_step.deadline = deadline  # type: ignore[attr-defined]
+    on_step.allowance = allowance  # type: ignore[attr-defined]
     return on_step
 
 

@@ -61,3 +61,21 @@ def test_a_table_gives_the_tests_statistic_and_ordered_sizes(clean):
 def test_unusable_pilots_are_refused(values, labels, message):
     with pytest.raises(InputError, match=message):
         sample_size_from_pilot(pd.DataFrame({"value": values}), groups=labels)
+
+
+def test_a_negative_estimate_does_not_rule_out_every_size():
+    x = np.random.default_rng(0).normal(size=(20, 50))
+    pilot = sample_size_from_pilot(x, x, rng=0)
+    assert pilot.mmd_squared < pilot.mmd_low == 0 < pilot.mmd_high
+    assert pilot.n_low < pilot.n_high == math.inf
+
+
+@pytest.mark.parametrize("unit", [1e-40, 1e40])
+def test_a_pilots_unit_does_not_matter(unit):
+    x, y = np.random.default_rng(0).normal(size=(2, 20, 50))
+    plain, scaled = (
+        sample_size_from_pilot(u * x, u * (y + 0.35), kernel="linear", bandwidth=1, rng=0)
+        for u in (1, unit)
+    )
+    assert (scaled.n_low, scaled.n, scaled.n_high) == (plain.n_low, plain.n, plain.n_high)
+    assert scaled.mmd_high / unit**2 == pytest.approx(plain.mmd_high)

@@ -207,3 +207,25 @@ def test_a_kernel_far_below_its_peak_keeps_its_power():
     assert predicted.approximation == "simulation"
     assert predicted.power > 0.2
     assert predicted.power == pytest.approx(simulated.power, abs=0.09)
+
+
+def test_a_huge_bandwidth_is_the_linear_kernel_in_small_studies():
+    x, y = Population(n_features=50), Population(0.45, n_features=50)
+    wide = predict_power(x, y, 6, bandwidth=1e14, n_resamples=99)
+    linear = predict_power(x, y, 6, kernel="linear", n_resamples=99)
+    assert wide.approximation == "simulation"
+    assert wide.power == pytest.approx(linear.power, abs=0.01)
+
+
+def test_the_moments_test_is_not_simulated_as_a_permutation_test(monkeypatch):
+    """Seven rows a group have so few labelings that the two differ by 0.06 in power."""
+    monkeypatch.setattr("discrepant.planning.small_samples.MOST_RUNS", 1200)
+    x, y = Population(n_features=50), Population(0.7, n_features=50)
+    options = {"method": "moments", "alpha": 1e-3}
+    simulated = simulate_power(x, y, 7, n_runs=600, rng=1, **options).power
+    assert predict_power(x, y, 7, **options).power == pytest.approx(simulated, abs=0.04)
+
+
+def test_a_kernel_too_large_to_compute_with_is_refused():
+    with pytest.raises(InputError, match="Scale `kernel=` down"):
+        predict_power(PLAIN, SHIFTED, 50, kernel="1e80*exp(-x)")

@@ -1,5 +1,7 @@
+import itertools
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discrepant_symbolic import Kernel, KernelError, as_kernel
+from discrepant_symbolic import Kernel, KernelError, as_kernel, limits
 from discrepant_symbolic.limits import attempt, within
 
 REFUSALS = {
@@ -104,6 +106,21 @@ def test_an_inner_limit_cannot_outlast_an_outer_one():
 
     with pytest.raises(KernelError, match="Outer takes too long"):
         within(0.05, "Outer", work)
+
+
+def test_a_slow_machine_reads_an_ordinary_formula(monkeypatch):
+    """Five seconds pass, as in a slow first import, before the reading has properly begun."""
+    clock = itertools.chain([0.0], itertools.repeat(5.0))
+    monkeypatch.setattr(limits, "time", SimpleNamespace(thread_time=lambda: next(clock)))
+    matern = Kernel("2^(1 - nu)/gamma(nu)*sqrt(2*nu*x)^nu*besselk(nu, sqrt(2*nu*x))", nu=2.31)
+    assert matern(0) == pytest.approx(1)
+
+
+def test_few_but_slow_steps_are_stopped(monkeypatch):
+    clock = itertools.count()
+    monkeypatch.setattr(limits, "time", SimpleNamespace(thread_time=lambda: next(clock)))
+    assert attempt(1, endless, "gave up") == "gave up"
+    assert next(clock) < 2 * limits.PATIENCE
 
 
 def test_a_debugger_gets_its_trace_function_back():

@@ -30,6 +30,8 @@ LEAST_EFFECTIVE_PAIRS = 10
 # A group is simulated up to this multiple of the other, or up to this many rows if that is more.
 LARGEST_SIMULATED_RATIO = 5
 ALWAYS_SIMULATED = 80
+# The statistic's moments hold fourth powers of the kernel's values.
+LARGEST_KERNEL_VALUE = 1e65
 
 
 class Estimate(NamedTuple):
@@ -46,6 +48,12 @@ class Allocation:
     def __init__(self, alternative: Alternative, test: PlannedTest, share: float) -> None:
         self.alternative, self.kernel, self.share = alternative, test.kernel, share
         self.bandwidth = self._median() if isinstance(test.bandwidth, str) else test.bandwidth
+        typical = np.abs(self.kernel(alternative.cumulants[:, 0] / self.bandwidth)).max()
+        if typical > LARGEST_KERNEL_VALUE:
+            raise InputError(
+                f"The kernel reaches {typical:.3g} at these populations' distances, too much to "
+                "compute with. Scale `kernel=` down, or give a larger `bandwidth=`."
+            )
         self.expansion = Expansion(alternative, self.kernel, self.bandwidth)
 
     def _median(self) -> float:

@@ -13,9 +13,14 @@ CAUTIOUS_NOISE = 1.25
 
 
 class Pilot:
-    """Unbiased estimates of MMD² and of the noise, from a kernel matrix with an empty diagonal."""
+    """Unbiased estimates of MMD² and of the noise, from a kernel matrix with an empty diagonal.
+
+    They are in multiples of ``unit``, so that fourth powers neither overflow nor vanish.
+    """
 
     def __init__(self, matrix: Floats, labels: Labels) -> None:
+        self.unit = float(np.abs(matrix).max()) or 1.0
+        matrix = matrix / self.unit
         x, y = np.flatnonzero(labels == 0), np.flatnonzero(labels == 1)
         self.sizes = n, m = len(x), len(y)
         xx, yy, xy = matrix[np.ix_(x, x)], matrix[np.ix_(y, y)], matrix[np.ix_(x, y)]
@@ -30,7 +35,7 @@ class Pilot:
         xx, yy = u_centred(xx), u_centred(yy)
         self._operator = np.block([[xx, xy], [xy.T, yy]])
         self._traces: dict[float, Floats] = {}
-        if not np.abs(self._operator).max() > 1e-12 * np.abs(matrix).max():
+        if not np.abs(self._operator).max() > 1e-12:
             raise InputError(
                 "The kernel does not vary within the pilot's groups, so the noise cannot be "
                 "estimated. Their rows are alike, or `bandwidth=` is far too small or large."
@@ -62,7 +67,10 @@ class Pilot:
         return Spectrum(traces, mmd_squared * along ** np.arange(1, 4))
 
     def interval(self, tail: float) -> tuple[float, float]:
-        """The values of MMD² under which the pilot's statistic lies in neither tail."""
+        """The values of MMD² under which the pilot's statistic lies in neither tail.
+
+        A negative statistic counts as 0. Otherwise bad luck alone would rule out every value.
+        """
         return self._limit(tail), self._limit(1 - tail)
 
     def widened(self, limit: float, tail: float) -> float:
@@ -86,10 +94,11 @@ class Pilot:
     def _limit(self, chance: float) -> float:
         """The MMD² under which the statistic exceeds the pilot's with this chance; at least 0."""
         n, m = self.sizes
+        observed = np.array(max(self.mmd_squared, 0.0))
 
         def is_beyond(value: float) -> bool:
             statistic = self.signal(value, n / (n + m), CAUTIOUS_NOISE).statistic(n, m)
-            return bool(statistic.tail(np.array(self.mmd_squared)) >= chance)
+            return bool(statistic.tail(observed) >= chance)
 
         if is_beyond(0.0):
             return 0.0

@@ -18,6 +18,10 @@ POINTS = 2048
 LEAST_NORMAL_SHARE = 0.002
 FREQUENCIES = (np.arange(POINTS) + 0.5) * 2 * np.pi / SPAN
 SCORES = SPAN * (np.arange(POINTS) / POINTS - 0.5)
+WEIGHTS = np.exp(-1j * FREQUENCIES * SCORES[0]) / (np.arange(POINTS) + 0.5)
+PHASES = np.exp(-1j * np.pi * np.arange(POINTS) / POINTS) / np.pi
+# Frequencies at which the normal part's exponent is below minus this add nothing.
+NEGLIGIBLE_EXPONENT = 32
 
 
 class Spectrum(NamedTuple):
@@ -62,12 +66,12 @@ class QuadraticForm:
         (first, trace), (second, form) = self._central, self._noncentral
         normal = max(1 - 2 * trace - 4 * form, 0.0) + LEAST_NORMAL_SHARE
         t = FREQUENCIES / np.sqrt(normal + 2 * trace + 4 * form)
+        t = t[: t.searchsorted(np.sqrt(2 * NEGLIGIBLE_EXPONENT / normal))]
         exponent = -(t**2) * (normal / 2 + 2 * form / (1 - 2j * second * t))
         if trace:
             exponent -= trace / first**2 * (np.log(1 - 2j * first * t) / 2 + 1j * first * t)
-        terms = np.exp(exponent - 1j * FREQUENCIES * SCORES[0]) / (np.arange(POINTS) + 0.5)
-        sums = np.fft.fft(terms) * np.exp(-1j * np.pi * np.arange(POINTS) / POINTS)
-        return np.minimum.accumulate(np.clip(0.5 + sums.imag / np.pi, 0.0, 1.0))
+        sums = np.fft.fft(np.exp(exponent) * WEIGHTS[: len(t)], POINTS) * PHASES
+        return np.minimum.accumulate(np.clip(0.5 + sums.imag, 0.0, 1.0))
 
     def tail(self, values: Floats) -> Floats:
         """The chance of exceeding each value."""

@@ -39,15 +39,14 @@ def simulated_power(
     studies = Studies(alternative, total)
     affordable = min(PAIRS_TO_SIMULATE // total**2, VALUES_TO_DRAW // (total * studies.width))
     runs = min(max(affordable, LEAST_RUNS), MOST_RUNS)
-    count = math.ceil(TAIL_PERMUTATIONS / test.alpha) - 1
-    count = min(count, test.n_resamples) if test.method == "permutation" else count
+    count = min(math.ceil(TAIL_PERMUTATIONS / test.alpha) - 1, test.n_resamples)
     if total > MAX_ROWS:
         raise InputError(
             f"No approximation holds here, since a few rows or close pairs decide the test, and "
             f"{total:,} rows are too many to simulate unasked. Use simulate_power, or a larger "
             "`bandwidth=`."
         )
-    if test.method == "asymptotic" or count > MOST_PERMUTATIONS:
+    if test.method != "permutation" or count > MOST_PERMUTATIONS:
         return rejections(alternative, test, n, m, runs // 2, SEED) / (runs // 2), runs // 2
     batch = max(1, CELLS_AT_ONCE // (total * max(total, studies.width)))
     batch = min(batch, MOST_STUDIES_AT_ONCE)
@@ -75,13 +74,16 @@ def _batch(shared: tuple[Studies, PlannedTest, tuple[int, int], int, int], tile:
 
     design = Design(np.repeat([0, 1], sizes).astype(np.uint8), ("x", "y"))
     null = permutation_null(statistics, design, count, tile, block=LABELINGS_AT_ONCE)
-    slack = RELATIVE_TOLERANCE * np.abs(row_sums).mean(axis=1) * total * max(own, other)
+    slack = RELATIVE_TOLERANCE * row_sums.mean(axis=1) * total * max(own, other)
     reached, itself = np.count_nonzero(null.values >= null.observed - slack, axis=0), not null.exact
     return {"pvalues": (reached + itself) / (len(null.values) + itself)}
 
 
 def _kernel_matrices(rows: Floats, test: PlannedTest) -> Floats:
-    """Each study's kernel matrix, with an empty diagonal."""
+    """Each study's kernel matrix, with an empty diagonal and no value below 0.
+
+    Taking off a constant changes no statistic. Left on, it would count in the tolerance for ties.
+    """
     products = rows @ rows.mT
     lengths = np.einsum("kii->ki", products)
     scale = lengths[:, :, None] + lengths[:, None]
@@ -89,9 +91,10 @@ def _kernel_matrices(rows: Floats, test: PlannedTest) -> Floats:
     squared[squared < 1e-13 * scale] = 0.0
     gamma = _medians(squared)[:, None, None] if test.bandwidth == "median" else test.bandwidth
     values = evaluate(test.kernel, squared / gamma)
+    check_finite(values)
+    values -= values.min(axis=(1, 2), keepdims=True)
     steps = np.arange(rows.shape[1])
     values[:, steps, steps] = 0.0
-    check_finite(values)
     return values
 
 
