@@ -101,7 +101,10 @@ def _selection(screen: MarginalScreen | PairScreen, noun: str) -> str:
 def _size(pilot: PilotSampleSize) -> str:
     power = f"{percent(pilot.target_power)} power"
     if math.isinf(pilot.n_high):
-        return f"No size can promise {power}: as a pilot, these data show no clear difference."
+        return (
+            f"No size can promise {power}. Sizes are planned for the MMD test, which sees mostly "
+            "means and overall spread, and these data give that test too little evidence."
+        )
     return (
         f"About {pilot.n:,} in each group, for {power} to detect that the groups differ "
         f"({percent(pilot.confidence)} interval {pilot.n_low:,} to {pilot.n_high:,})."
