@@ -108,3 +108,18 @@ def test_the_sheet_gives_strata_and_covariates(clean, matrix, tmp_path):
     described[::-1].to_excel(sheet := tmp_path / "sheet.xlsx")
     frame = read(saved(tmp_path, matrix.to_csv()), samples=sheet, strata="site", covariates="age")
     assert frame[described.columns].to_numpy().tolist() == described.to_numpy().tolist()
+
+
+def test_a_gene_with_the_name_of_a_column_of_the_sheet_stays(clean, matrix, tmp_path):
+    sheet = saved(tmp_path, clean["group"].rename("IL6").to_csv(), "sheet.csv")
+    frame = dc.read_table(saved(tmp_path, matrix.to_csv()), "IL6", samples=sheet, quiet=True)
+    assert frame["IL6"].tolist() == clean["group"].tolist()
+    assert frame["IL6 (2)"].tolist() == pytest.approx(clean["IL6"].tolist())
+
+
+@pytest.mark.parametrize("turn", [pd.DataFrame, pd.DataFrame.transpose])
+def test_labels_that_the_data_repeat_as_numbers_are_no_feature(clean, sheet, tmp_path, turn):
+    coded = turn(clean.assign(group=(clean["group"] == "case").astype(int)))
+    frame = dc.read_table(saved(tmp_path, coded.to_csv()), "group", samples=sheet, quiet=True)
+    assert sorted(frame.columns) == sorted(clean.columns)
+    assert "Set aside 'group', which the sheet also gives." in frame.attrs["notes"]

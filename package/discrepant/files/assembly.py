@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..inputs import Floats, InputError, listed, plural
+from ..inputs import Floats, InputError, is_same_column, listed, plural
 from .annotations import Design, annotate, chosen_groups
 from .columns import (
     Roles,
@@ -55,8 +55,25 @@ def assemble(data: Grid, sheet: Grid | None, choices: Choices) -> Parts:
     labels = None if groups is None else find_column(groups, sheet.names, "groups", sheet.file)
     keys = [column for column in sheet.words if column != labels] if named is None else [named]
     match = match_samples(data, sheet, keys)
-    return (_features_in_rows if match.data_column is None else _samples_in_rows)(
-        data, match, choices
+    arrange = _features_in_rows if match.data_column is None else _samples_in_rows
+    return _without_copies(arrange(data, match, choices), choices.design)
+
+
+def _without_copies(parts: Parts, design: Design) -> Parts:
+    """Set aside the features that repeat a design column of the sheet, in name and content."""
+    described = {name.casefold(): parts.annotations[name] for name in design.columns}
+    copies = [
+        i
+        for i, name in enumerate(map(str.casefold, parts.features))
+        if name in described and is_same_column(described[name], pd.Series(parts.numbers[:, i]))
+    ]
+    if not copies:
+        return parts
+    note = f"Set aside {listed(parts.features[i] for i in copies)}, which the sheet also gives."
+    return parts._replace(
+        numbers=np.delete(parts.numbers, copies, axis=1),
+        features=[name for i, name in enumerate(parts.features) if i not in copies],
+        notes=[*parts.notes, note],
     )
 
 

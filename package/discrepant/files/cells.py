@@ -18,7 +18,7 @@ from .grid import Format, Grid, Positions, stray_cells, wordy_columns
 from .layout import COMMENT, find_layout, is_blank
 from .names import folded, positions_of
 from .numbers import Flags, Notation, find_decimal, parse_numbers
-from .records import BETWEEN, as_batch, delimited_batches, split_cells
+from .records import BETWEEN, NUMBER, as_batch, delimited_batches, split_cells
 from .streams import display_name, open_text
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
@@ -56,7 +56,7 @@ def _read_records(batches: Iterator[str], style: Notation | str, form: Format, f
     head = next(batches).split("\n")[:-1]
     names, start, notes = find_layout(head, form.header, form.key, file)
     del head[:start]
-    label_rows = _take_label_rows(head, form.asked, names)
+    label_rows = _take_label_rows(head, form, names)
     blocks = _blocks(chain([as_batch(head)], batches), names, start + 1, file, notes)
     first = next(blocks, None)
     if first is None:
@@ -74,15 +74,17 @@ def _read_records(batches: Iterator[str], style: Notation | str, form: Format, f
     return Grid(file, names, *_gather(chain([first], blocks), kept, notation), notes, label_rows)
 
 
-def _take_label_rows(head: list[str], asked: list[str], names: list[str]) -> dict[str, list[str]]:
+def _take_label_rows(head: list[str], form: Format, names: list[str]) -> dict[str, list[str]]:
     """Blank the rows whose first cell is asked for and names no column, and return them."""
-    found, wanted = {}, [name for name in asked if not positions_of(name, names)]
+    found, wanted = {}, [name for name in form.asked if not positions_of(name, names)]
     firsts = [folded(record.partition(BETWEEN)[0]) for record in head] if wanted else []
     for name in wanted:
         if firsts.count(folded(name)) == 1:
             position = firsts.index(folded(name))
             cells = head[position].split(BETWEEN) + [""] * len(names)
-            found[name], head[position] = cells[: len(names)], ""
+            # The sheet's TP53 may be a mutation, and the row of that name the gene's expression.
+            if not (name in form.in_sheet and any(map(NUMBER.fullmatch, cells[1:]))):
+                found[name], head[position] = cells[: len(names)], ""
     return found
 
 

@@ -31,6 +31,7 @@ class Format:
     """What is known of a file before it is read. None leaves a thing to be found from the file.
 
     ``asked`` are the columns whose text is needed, and ``key`` one that the header should have.
+    ``in_sheet`` are those of them that a sample sheet gives.
     """
 
     asked: list[str]
@@ -41,6 +42,7 @@ class Format:
     decimal: str | None = None
     missing: tuple[str, ...] = ()
     encoding: str | None = None
+    in_sheet: tuple[str, ...] = ()
 
 
 @dataclass

@@ -14,7 +14,7 @@ from .assembly import Choices, Parts, assemble
 from .atomic import FilePath
 from .cells import read_grid
 from .grid import Format
-from .names import made_distinct
+from .names import made_distinct, positions_of
 from .streams import display_name, input_path
 
 Names = str | Iterable[str] | None
@@ -127,13 +127,15 @@ def read_table(
     choices = Choices(design, id_column, _names(features), _names(drop), unmatched == "omit")
 
     path, asked = input_path(path), [*design.columns, *_names(id_column)]
-    sample_sheet = None
+    sample_sheet, in_sheet = None, []
     if samples is not None:
         # Only the sheet's text is used, so no doubt about its numbers should stop the reading.
         form = Format(asked, groups, decimal=decimal or ".", encoding=encoding)
         sample_sheet = read_grid(input_path(samples), form)
+        in_sheet = [name for name in asked if positions_of(name, sample_sheet.names)]
     key = None if sample_sheet else groups
-    data = read_grid(path, Format(asked, key, sheet, header, separator, decimal, marks, encoding))
+    form = Format(asked, key, sheet, header, separator, decimal, marks, encoding, tuple(in_sheet))
+    data = read_grid(path, form)
     parts = assemble(data, sample_sheet, choices)
     notes = [_description(parts, groups, path), *data.notes, *parts.notes]
     frame = _frame(parts, design, notes)

@@ -1,5 +1,6 @@
 """Arrays, frames and labels as users have them, validated once into a `Study`."""
 
+from .annotations import is_same_column
 from .arguments import check_choice, check_count, check_flag, check_number, seed_from
 from .design import Design, Labels
 from .errors import DiscrepantWarning, InputError, listed, plural
@@ -20,6 +21,7 @@ __all__ = [
     "check_count",
     "check_flag",
     "check_number",
+    "is_same_column",
     "listed",
     "plural",
     "pool",

@@ -34,11 +34,11 @@ def split_off(data: Any, arguments: dict[str, Any], notes: list[str]) -> tuple[A
             used += names
     if not isinstance(table, pd.DataFrame):
         return table, found
-    unnamed = {SAVED_INDEX: "the row numbers of a file"} if _has_saved_index(table) else {}
+    roles: dict[Hashable, str] = {SAVED_INDEX: "row numbers"} if _has_saved_index(table) else {}
     for argument, value in found.items():
-        unnamed |= dict.fromkeys(_own_columns(table, value, argument), f"`{argument}=`")
-    for name in [name for name in unnamed if name not in used]:
-        notes.append(f"Column {listed([name])} holds {unnamed[name]}, so it is not a feature.")
+        roles |= dict.fromkeys(_own_columns(table, value, argument), f"`{argument}=`")
+    for name in [name for name in roles if name not in used]:
+        notes.append(f"Column {listed([name])} holds {roles[name]}, so it is not a feature.")
         used.append(name)
     return table.drop(columns=used) if used else table, found
 
@@ -56,11 +56,14 @@ def _own_columns(table: pd.DataFrame, value: Any, argument: str) -> Iterator[Has
     shared = [name for name in frame if isinstance(name, str) and name in table.columns]
     for name in shared:
         given, own = per_row(value, table.index, argument, [])[name], table[name]
-        if given.ndim == own.ndim == 1:
-            codes = given.factorize()[0]
-            is_recoded = not given.is_unique and np.array_equal(codes, own.factorize()[0])
-            if is_recoded or given.tolist() == own.tolist():
-                yield name
+        if given.ndim == own.ndim == 1 and is_same_column(given, own):
+            yield name
+
+
+def is_same_column(first: pd.Series, second: pd.Series) -> bool:
+    """Whether two columns have the same values, or the same categories under other names."""
+    is_recoded = not first.is_unique and np.array_equal(first.factorize()[0], second.factorize()[0])
+    return is_recoded or first.tolist() == second.tolist()
 
 
 class Unindexed(dict[Hashable, Any]):
