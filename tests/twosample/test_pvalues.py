@@ -212,7 +212,10 @@ def test_covariates_leave_power_for_a_real_shift():
 
     assert_rate_at_least(rejections(dc.energy_test, draw, 50), 0.95)
     data, design = draw(np.random.default_rng(0))
-    assert "approximate" in str(dc.energy_test(data, **design))
+    result = dc.energy_test(data, **design)
+    assert "approximate" in str(result)
+    assert result.settings["n_covariates"] == 1
+    assert "n_strata" not in result.settings
 
 
 @pytest.mark.parametrize("method", ["permutation", "moments"])

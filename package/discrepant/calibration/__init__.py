@@ -1,7 +1,7 @@
 """Null distributions and multiplicity, apart from any statistic."""
 
 from .covariates import adjust_for_covariates
-from .multiplicity import holm, pairwise_followups, qvalues
+from .multiplicity import followup_notes, holm, pairwise_followups, qvalues
 from .permutation import MAX_RESAMPLES, Null, permutation_null
 from .relabelling import all_labelings, count_labelings, labelings, least_pvalue
 from .tails import Moments, pearson3_tail
@@ -13,6 +13,7 @@ __all__ = [
     "adjust_for_covariates",
     "all_labelings",
     "count_labelings",
+    "followup_notes",
     "holm",
     "labelings",
     "least_pvalue",

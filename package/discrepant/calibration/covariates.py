@@ -33,7 +33,7 @@ def adjust_for_covariates(study: Study) -> Study:
             f"{basis.shape[1]} covariates are too many for {len(basis)} rows. "
             "Keep at most one for every four rows."
         )
-    refined = replace(design, strata=_comparable_runs(design, basis), covariates=None)
+    refined = replace(design, strata=_comparable_runs(design, basis), covariates=None, given=design)
     if count_labelings(refined) == 1:
         raise InputError(
             "The groups do not overlap in `covariates=`, so the two cannot be told apart. "

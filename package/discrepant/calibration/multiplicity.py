@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..inputs import Design, Floats
+from ..inputs import Design, Floats, listed
 
 
 def qvalues(pvalues: Floats, n_tests: int | None = None) -> Floats:
@@ -54,3 +54,17 @@ def pairwise_followups(
         records.append(names | test(rows, design.subset(rows)))
     table = pd.DataFrame(records)
     return table.assign(adjusted_pvalue=holm(table["pvalue"].to_numpy()))
+
+
+def followup_notes(design: Design) -> list[str]:
+    """A note on each pair of groups whose follow-up has no label that it may move."""
+    if design.strata is None:
+        return []
+    homes = [
+        set(design.strata[design.labels == code].tolist()) for code in range(len(design.groups))
+    ]
+    return [
+        f"No stratum holds both {listed([a, b])}, so their p-value of 1 says nothing."
+        for (a, of_a), (b, of_b) in combinations(zip(design.groups, homes, strict=True), 2)
+        if of_a.isdisjoint(of_b)
+    ]

@@ -87,7 +87,7 @@ def _sort_keys(design: Design, strata: NDArray[np.intp]) -> tuple[NDArray[Any], 
     width, kind = (32, np.uint32) if is_narrow else (64, np.uint64)
     keys: NDArray[Any] = design.labels[design.units].astype(kind)
     if high:
-        keys |= strata.astype(kind) << (width - high)
+        keys |= strata.astype(keys.dtype) << (width - high)
     return keys, 2 ** (width - high) - 2**low, 2**low - 1
 
 

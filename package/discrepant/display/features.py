@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from ..calibration import adjust_for_covariates
 from ..inputs import Design, Floats, InputError, listed, pool
+from ..inputs.annotations import matchable
 from ..inputs.tables import as_pandas
 from .cells import cells, distributions, with_count
 from .phrases import probability
@@ -106,6 +107,7 @@ def _measured(names: list[Any], data: Any, groups: Any, covariates: Any) -> tupl
     """Some features as the screen saw them, (rows, features), and the rows' groups."""
     if data is None or groups is None:
         raise InputError("A screen does not keep its data. Give the same `data=` and `groups=`.")
+    groups, covariates = (matchable(value, [data]) for value in (groups, covariates))
     data = as_pandas(data)
     if isinstance(data, pd.DataFrame):
         # The other columns may be very many, or strata that are not numbers.

@@ -18,13 +18,17 @@ MAX_GROUPS = 200
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Each row's group, stratum and cluster, as codes counted from 0, and its covariates."""
+    """Each row's group, stratum and cluster, as codes counted from 0, and its covariates.
+
+    Once covariates have been turned into finer strata, ``given`` is the design that the user gave.
+    """
 
     labels: Labels
     groups: tuple[Hashable, ...]
     strata: Codes | None = None
     clusters: Codes | None = None
     covariates: NDArray[np.float64] | None = None
+    given: "Design | None" = None
 
     @property
     def sizes(self) -> Codes:
@@ -38,9 +42,14 @@ class Design:
 
     @property
     def settings(self) -> dict[str, int]:
-        """How many strata and clusters there are, where there are any, as results record them."""
+        """How many strata, clusters and covariates were given, if any, as results record them."""
+        if self.given is not None:
+            return self.given.settings
         blocks = {"n_strata": self.strata, "n_clusters": self.clusters}
-        return {name: int(codes.max()) + 1 for name, codes in blocks.items() if codes is not None}
+        counts = {name: int(codes.max()) + 1 for name, codes in blocks.items() if codes is not None}
+        if self.covariates is not None:
+            counts["n_covariates"] = self.covariates.shape[1]
+        return counts
 
     @property
     def is_plain(self) -> bool:

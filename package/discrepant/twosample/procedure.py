@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from ..calibration import (
     MAX_RESAMPLES,
     Moments,
     Null,
+    followup_notes,
     least_pvalue,
     pairwise_followups,
     pearson3_tail,
@@ -28,7 +28,6 @@ from ..inputs import (
     Study,
     check_choice,
     check_count,
-    listed,
     seed_from,
 )
 from .block_sums import BlockSums, KernelMatrix, Profile
@@ -107,24 +106,10 @@ def run_test(
         "pairwise": pairwise_followups(study.design, follow_up),
         "group_sizes": study.design.group_sizes,
         "n_features": len(study.features),
-        "notes": (*study.notes, *_unmet_pairs(study.design)),
+        "notes": (*study.notes, *followup_notes(study.design)),
         "seed": options.pop("seed"),
         "settings": options | study.design.settings,
     }
-
-
-def _unmet_pairs(design: Design) -> list[str]:
-    """A note on each pair of groups whose follow-up has no label that it may move."""
-    if design.strata is None:
-        return []
-    homes = [
-        set(design.strata[design.labels == code].tolist()) for code in range(len(design.groups))
-    ]
-    return [
-        f"No stratum holds both {listed([a, b])}, so their p-value of 1 says nothing."
-        for (a, of_a), (b, of_b) in combinations(zip(design.groups, homes, strict=True), 2)
-        if of_a.isdisjoint(of_b)
-    ]
 
 
 def block_sums(distances: Distances, statistic: Statistic) -> BlockSums:
