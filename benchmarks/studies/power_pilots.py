@@ -1,4 +1,4 @@
-"""Sample sizes from pilots of real data, against the power seen when subsampling the same data."""
+"""Sample sizes from pilots, against subsamples of real data and against known populations."""
 
 import math
 from collections.abc import Iterator
@@ -15,6 +15,17 @@ PILOTS = 200
 SUBSAMPLES = 1000
 PERMUTATIONS = 199
 TARGET = 0.8
+SIMULATED_PILOTS = 1000
+# The features, their structure, the shift of each, and the pilot's rows in a group.
+POPULATIONS = {
+    "200 independent normal features": (200, {}, 0.15, 25),
+    "40 exponential features, `correlation=0.3`": (
+        40,
+        {"correlation": 0.3, "law": "expon"},
+        0.45,
+        27,
+    ),
+}
 
 
 def data_sets() -> Iterator[tuple[str, np.ndarray, np.ndarray, int]]:
@@ -42,6 +53,11 @@ def seen_power(groups: list[np.ndarray], n: int, rng: np.random.Generator) -> fl
     return float(np.mean([test.pvalue <= 0.05 for test in tests]))
 
 
+def pilot(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> PilotSampleSize:
+    """The sizes that one pilot suggests."""
+    return dc.sample_size_from_pilot(x, y, TARGET, n_resamples=PERMUTATIONS, rng=rng)
+
+
 def study(name: str, values: np.ndarray, is_first: np.ndarray, size: int) -> dict:
     """Compare what pilots say with the size at which subsamples reach the target power."""
     rng = np.random.default_rng(list(name.encode()))
@@ -52,11 +68,10 @@ def study(name: str, values: np.ndarray, is_first: np.ndarray, size: int) -> dic
     powers = np.maximum.accumulate([seen_power(groups, n, rng) for n in sizes])
     needed = math.ceil(np.interp(TARGET, powers, sizes))
 
-    def pilot(x: np.ndarray, y: np.ndarray) -> PilotSampleSize:
-        return dc.sample_size_from_pilot(x, y, TARGET, n_resamples=PERMUTATIONS, rng=rng)
-
-    real = [pilot(*subsample(groups, size, rng)) for _ in range(PILOTS)]
-    shuffled = [pilot(*np.split(*subsample([values], 2 * size, rng), 2)) for _ in range(PILOTS)]
+    real = [pilot(*subsample(groups, size, rng), rng) for _ in range(PILOTS)]
+    shuffled = [
+        pilot(*np.split(*subsample([values], 2 * size, rng), 2), rng) for _ in range(PILOTS)
+    ]
     typical = np.median([p.n for p in real])
     return {
         "Data": name,
@@ -70,5 +85,24 @@ def study(name: str, values: np.ndarray, is_first: np.ndarray, size: int) -> dic
     }
 
 
+def coverage(name: str, n_features: int, shared: dict, shift: float, size: int) -> dict:
+    """How often the intervals of fresh pilots hold the size that `sample_size` gives."""
+    rng = np.random.default_rng(list(name.encode()))
+    x, y = (dc.Population(mean, n_features=n_features, **shared) for mean in (0, shift))
+    needed = dc.sample_size(x, y, TARGET, n_resamples=PERMUTATIONS).n
+    draws = ((x.sample(size, rng), y.sample(size, rng)) for _ in range(SIMULATED_PILOTS))
+    pilots = [pilot(*draw, rng) for draw in draws]
+    return {
+        "Populations": name,
+        "Shift": shift,
+        "Pilot": f"{size} + {size}",
+        "n needed": needed,
+        "Interval holds it": f"{np.mean([p.n_low <= needed <= p.n_high for p in pilots]):.1%}",
+        "Upper end too low": f"{np.mean([p.n_high < needed for p in pilots]):.1%}",
+    }
+
+
 if __name__ == "__main__":
     publish("methods/power.md", "pilots", pd.DataFrame([study(*data) for data in data_sets()]))
+    rows = [coverage(name, *setting) for name, setting in POPULATIONS.items()]
+    publish("methods/power.md", "simulated-pilots", pd.DataFrame(rows))

@@ -50,6 +50,7 @@ def test_a_pilot_file(clean, tmp_path, monkeypatch):
     [
         ("", "Give a pilot's FILE"),
         ("--shift 1", "--n-features"),
+        ("-p 5 --shift nan", "--shift"),
         ("-p 5 --y colour=3", "not one of"),
         ("-p 5 --y cov=wide", "not a valid float"),
         ("-p 5 --y ar1=2", "between -1 and 1"),

@@ -174,8 +174,8 @@ def _populations(
     first: Any = (),
     second: Any = (),
 ) -> tuple["Population", "Population"]:
-    from ..inputs import InputError, check_count
-    from ..planning import Population
+    from ..inputs import InputError, check_count, check_number
+    from ..planning.population import LARGEST_VARIANCE, Population
 
     x, y = (dict(both + own + (("n_features", n_features),)) for own in (first, second))
     populations = Population(**x), Population(**y)
@@ -185,6 +185,6 @@ def _populations(
         return populations
     mean = populations[1].mean.copy()
     count = len(mean) if n_shifted is None else check_count("n_shifted", n_shifted, most=len(mean))
-    mean[:count] += shift
+    mean[:count] += check_number("shift", shift, -LARGEST_VARIANCE, LARGEST_VARIANCE)
     y["mean"] = mean
     return populations[0], Population(**y)
