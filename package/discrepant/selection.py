@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .inputs import InputError, check_count, check_flag
@@ -19,6 +20,11 @@ except ImportError as error:
     ) from error
 
 
+def _by_position(values: Any) -> Any:
+    """Drop an index, as ``X`` has lost its own, but keep the columns' names and types."""
+    return values.reset_index(drop=True) if isinstance(values, pd.Series | pd.DataFrame) else values
+
+
 class MACSelector(SelectorMixin, BaseEstimator):
     """Keep the features whose distribution differs between the classes.
 
@@ -28,7 +34,8 @@ class MACSelector(SelectorMixin, BaseEstimator):
         How single features are tested and selected, as in `discrepant.screen_marginal`.
     pairs : bool
         Also keep both members of each pair that `discrepant.screen_pairwise` selects at ``fdr``.
-        With more than two classes, each is set against the rest at its share of ``fdr``.
+        Single features are selected for it by the same rule. With more than two classes, each is
+        set against the rest at its share of ``fdr``.
     min_features : int
         If fewer are selected, fill up with the best of the rest, since most estimators cannot
         be fitted to no features.
@@ -87,9 +94,8 @@ class MACSelector(SelectorMixin, BaseEstimator):
         if len(np.unique(y)) < 2:
             raise InputError("y has only one class. Give at least two to compare.")
         given = {"strata": strata, "clusters": clusters, "covariates": covariates}
-        # X has lost its index, so these must go by position too.
         design: dict[str, Any] = {
-            name: np.asarray(value) for name, value in given.items() if value is not None
+            name: _by_position(value) for name, value in given.items() if value is not None
         }
         rule: dict[str, Any] = {
             "top": self.top,
@@ -107,20 +113,20 @@ class MACSelector(SelectorMixin, BaseEstimator):
         )
         self.pairs_ = np.empty((0, 2), dtype=np.intp)
         if with_pairs and screen.n_tested > 1:
-            self.pairs_ = self._selected_pairs(X, y, design)
+            self.pairs_ = self._selected_pairs(X, y, **design, marginal=rule)
         self.support_[self.pairs_] = True
         rest = ranked.index[~self.support_[ranked.index]]
         self.support_[rest[: max(0, least - self.support_.sum())]] = True
         return self
 
-    def _selected_pairs(self, X: Any, y: Any, design: dict[str, Any]) -> NDArray[np.intp]:
+    def _selected_pairs(self, X: Any, y: Any, **options: Any) -> NDArray[np.intp]:
         from .screening.pairwise import screen_pairwise
 
         classes = np.unique(y)
         classes = classes[:1] if len(classes) == 2 else classes
         fdr = self.fdr / len(classes)
         screens = (
-            screen_pairwise(X, y == c, fdr, **design, rng=self.random_state) for c in classes
+            screen_pairwise(X, y == c, fdr, **options, rng=self.random_state) for c in classes
         )
         found = dict.fromkeys(pair for screen in screens for pair in screen.selected)
         return np.array(list(found), dtype=np.intp).reshape(-1, 2)

@@ -119,3 +119,14 @@ def test_refusals(clean):
         dc.mac_test(clean, groups="group")
     omitted = dc.mac_test(clean, groups="group", n_resamples=9, nan_policy="omit")
     assert omitted.best.cells.to_numpy().sum() == 23
+
+
+def test_a_third_sample_is_pointed_to_the_kernel_tests():
+    with pytest.raises(dc.InputError, match=r"two samples.*`mmd_test`"):
+        dc.mac_test(*np.random.default_rng(0).normal(size=(3, 10, 2)))
+
+
+def test_the_value_of_a_constant_column_changes_nothing():
+    samples = np.random.default_rng(0).normal(size=(2, 40, 2))
+    padded = (np.pad(samples, [(0, 0), (0, 0), (1, 0)], constant_values=c) for c in (0, 1.7e18))
+    assert len({dc.mac_statistic(*own) for own in padded}) == 1

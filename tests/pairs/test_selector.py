@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -25,6 +26,24 @@ def test_names_are_kept_and_pairs_add_their_members():
     paired = MACSelector(pairs=True).set_output(transform="pandas").fit(frame, classes)
     pd.testing.assert_frame_equal(paired.transform(frame), frame[["b", "d", "e"]])
     assert paired.pairs_.tolist() == [[1, 4]]
+
+
+def test_a_pair_is_found_when_the_rule_keeps_only_one_of_its_two_marginal_members():
+    data = np.random.default_rng(3).normal(0.7, size=(200, 4))
+    classes = data[:, 0] * data[:, 1] > 0
+    assert MACSelector().fit(data, classes).support_[:2].all()
+    assert [0, 1] in MACSelector(top=1, pairs=True).fit(data, classes).pairs_.tolist()
+
+
+def test_covariates_go_by_position_and_keep_their_names():
+    rng = np.random.default_rng(4)
+    frame = pd.DataFrame(rng.normal(size=(40, 3)), rng.permutation(40), ["a", "b", "age"])
+    data, classes = frame[["a", "b"]], np.arange(40) % 2
+    named = MACSelector().fit(data, classes, covariates=frame[["age"]])
+    plain = MACSelector().fit(data, classes, covariates=frame["age"].to_numpy())
+    assert named.scores_.tolist() == plain.scores_.tolist()
+    with pytest.raises(dc.InputError, match="'site'"):
+        MACSelector().fit(data, classes, covariates=frame[["age"]].assign(site=["u", "v"] * 20))
 
 
 def test_pairs_with_three_classes():

@@ -53,6 +53,8 @@ def distances_from(features: Floats, centres: NDArray[np.intp]) -> tuple[Floats,
     """Euclidean distances (centres, rows) on some (features, rows), and the centres' norms."""
     if len(features) == 1:
         return np.abs(features[0] - features[0, centres, None]), np.abs(features[0, centres])
+    # A constant adds no distance, and so must add no allowance for rounding.
+    features = features * (features != features[:, :1]).any(axis=1, keepdims=True)
     # A power of two keeps the squares in range and rounds nothing.
     unit = np.ldexp(0.5, np.frexp(np.abs(features).max())[1])
     scaled = features / unit

@@ -109,6 +109,11 @@ def mac_test(
     >>> found.pvalue, found.best.cells.sum().tolist()
     (0.001, [60, 60])
     """
+    if getattr(n_resamples, "ndim", 0) or isinstance(n_resamples, list):
+        raise InputError(
+            "MAC compares two samples, and the third argument is `n_resamples=`. For more "
+            "samples, use `mmd_test` or `energy_test`."
+        )
     n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
     seed = seed_from(rng)
