@@ -6,7 +6,7 @@ from discrepant.calibration.conditional import designs_given
 from discrepant.calibration.extremes import maximum_pvalues
 from discrepant.inputs import Design, pool
 from discrepant.mac.joint import joint_values
-from discrepant.screening.pairwise.nulls import conditional_pvalue
+from discrepant.screening.pairwise.nulls import conditional_pvalues
 from tests.rates import assert_rate_at_most
 
 
@@ -19,7 +19,7 @@ def test_an_idle_partner_is_seldom_significant(shift, correlation, digits):
         partner = correlation * feature + np.sqrt(1 - correlation**2) * rng.normal(size=60)
         pair = pool([np.column_stack([feature, partner.round(digits)])], groups)
         score = joint_values(pair.block(), pair.design.labels[None])[0]
-        pvalues.append(conditional_pvalue(pair, score, 64, [len(pvalues)]))
+        pvalues.extend(conditional_pvalues(pair, np.array([[0, 1, score, len(pvalues)]]), 64, [0]))
     assert_rate_at_most(np.array(pvalues) <= 0.05, 0.05)
 
 

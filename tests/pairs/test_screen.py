@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 
 import discrepant as dc
 from benchmarks.studies import pairs_selection as study
-from discrepant.screening.pairwise import candidates, tiles
+from discrepant.screening.pairwise import candidates, nulls, selecting, tiles
 from tests.rates import assert_rate_at_most
 
 
@@ -89,6 +89,7 @@ def test_an_xor_is_found_under_each_design(option):
 def test_groups_too_small_to_select_from_are_noted(screen):
     data = np.random.default_rng(8).normal(size=(10, 30))
     assert "too small" in dc.screen_pairwise(data, np.arange(10) % 2, rng=0).notes[-1]
+    assert "too small" in dc.screen_pairwise(data[:4, :3], [0, 0, 1, 1], rng=0).notes[-1]
     assert not any("too small" in note for note in screen.notes)
 
 
@@ -98,6 +99,7 @@ def test_restricted_searches(planted, screen):
     anchored = dc.screen_pairwise(*planted, anchors=["e", "b"])
     assert sorted(pairs_of(listed)) == [("a", "b"), ("c", "j"), ("e", "f")]
     assert sorted(pairs_of(anchored)) == sorted(pair for pair in scores if {"b", "e"} & {*pair})
+    assert (listed.settings["n_listed_pairs"], anchored.settings["n_anchors"]) == (3, 2)
     for found in (listed, anchored):
         assert found.selected[0] == ("a", "b")
         assert found.n_tested == len(found.table)
@@ -131,6 +133,50 @@ def test_testing_goes_on_while_pairs_are_selected():
     short = dc.screen_pairwise(data, groups, n_resamples=128, keep=10, rng=0)
     assert len(short.selected) == 10
     assert "`keep=`" in short.notes[-1]
+
+
+@pytest.mark.parametrize("strata", [None, np.arange(80) // 40])
+def test_permuting_in_shares_of_the_centres_changes_nothing(monkeypatch, planted, strata):
+    frame, groups = planted[0].iloc[:, :5].copy(), planted[1]
+    frame.iloc[:9, 1] = np.nan
+    whole = dc.screen_pairwise(frame, groups, strata=strata, rng=0)
+    shares, count = set(), nulls.joint_values
+
+    def spy(features, labelings, centres):
+        shares.add(centres.step)
+        return count(features, labelings, centres)
+
+    monkeypatch.setattr(nulls, "joint_values", spy)
+    monkeypatch.setattr(nulls, "WORK_PER_TILE", 1)
+    monkeypatch.setattr(nulls, "FEWEST_CENTRES", 25)
+    found = dc.screen_pairwise(frame, groups, strata=strata, rng=0)
+    assert shares == {3}
+    pd.testing.assert_frame_equal(found.table, whole.table, check_exact=True)
+
+
+@pytest.mark.parametrize(("copies", "n_listed"), [(0, 10), (1, 10), (4, 16), (8, 200)])
+def test_passing_over_hopeless_pairs_selects_the_same(monkeypatch, copies, n_listed):
+    rng = np.random.default_rng(10)
+    data, groups = rng.normal(size=(80, 100)), np.arange(80) % 2
+    signs = rng.choice([-4, 4], (80, 1))
+    data[:, :copies] += signs
+    data[:, copies : 2 * copies] += signs * (2 * groups[:, None] - 1)
+    data[:, -1] += 2 * groups
+    whole = dc.screen_pairwise(data, groups, n_resamples=128, rng=0)
+    monkeypatch.setattr(selecting, "CHEAP_ROWS", 20)
+    found = dc.screen_pairwise(data, groups, n_resamples=128, rng=0)
+    assert len(found.table) == n_listed
+    assert len(found.selected) >= copies**2
+    pd.testing.assert_frame_equal(found.table.query("selected"), whole.table.query("selected"))
+
+
+def test_pairs_can_be_named_in_any_container(planted):
+    frame, groups = planted[0][["a", "b", "e"]], planted[1]
+    for pairs in ({"a": "b"}.items(), zip("a", "b", strict=True), pd.DataFrame([["a", "b"]])):
+        assert dc.screen_pairwise(frame, groups, pairs=pairs, rng=0).selected == [("a", "b")]
+    nested, pairs = pd.concat({"x": frame}, axis=1), [(("x", "a"), ("x", "b"))]
+    assert dc.screen_pairwise(nested, groups, pairs=pairs, rng=0).selected == pairs
+    assert dc.screen_pairwise(nested, groups, anchors=[("x", "a")], rng=0).selected == pairs
 
 
 def test_the_papers_rules(planted):

@@ -1,12 +1,13 @@
 """Which pairs are searched, in patches."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_list_like
 
 from ...inputs import InputError, Study, listed
 from ...mac.vectors import LANES
@@ -118,28 +119,28 @@ Candidates = Anchored | Listed
 
 def named_pairs(features: pd.Index, pairs: Any) -> Indices:
     """The positions of a user's pairs, each once and with its earlier feature first."""
-    names = np.asarray(list(pairs) if isinstance(pairs, Iterator | set) else pairs, dtype=object)
-    if names.ndim != 2 or names.shape[1] != 2 or len(names) == 0:
+    rows = pairs.to_numpy() if isinstance(pairs, pd.DataFrame) else pairs
+    rows = list(rows) if is_list_like(rows) else []
+    if not rows or not all(is_list_like(r) and isinstance(r, Sized) and len(r) == 2 for r in rows):
         raise InputError("`pairs=` must list pairs of features, such as [('a', 'b'), ('a', 'c')].")
-    positions = _positions(features, names.ravel(), "pairs").reshape(-1, 2)
+    positions = _positions(features, [name for row in rows for name in row], "pairs").reshape(-1, 2)
     alone = positions[:, 0] == positions[:, 1]
     if alone.any():
-        raise InputError(
-            f"`pairs=` pairs {listed(names[alone, 0])} with itself. Give two different features."
-        )
+        names = listed(features[positions[alone, 0]])
+        raise InputError(f"`pairs=` pairs {names} with itself. Give two different features.")
     return np.unique(np.sort(positions, axis=1), axis=0)
 
 
 def named_anchors(features: pd.Index, anchors: Any) -> NDArray[np.bool_]:
     """Mark the features that a user named."""
-    names = list(anchors) if pd.api.types.is_list_like(anchors) else [anchors]
+    names = list(anchors) if is_list_like(anchors) else [anchors]
     if not names:
         raise InputError("`anchors=` is empty. Name a feature, or leave it out to try all pairs.")
     return np.bincount(_positions(features, names, "anchors"), minlength=len(features)) > 0
 
 
 def _positions(features: pd.Index, names: Any, argument: str) -> Indices:
-    names = pd.Index(list(names))
+    names, features = pd.Index(names, tupleize_cols=False), features.to_flat_index()
     is_single = ~features.duplicated(keep=False)
     found = features[is_single].get_indexer(names)
     if (found < 0).any():

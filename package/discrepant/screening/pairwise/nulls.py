@@ -1,6 +1,6 @@
 """A pair's p-value: the largest of those for nothing differing and for either member being idle."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,13 @@ FEWEST_POOLED_PAIRS, MOST_POOLED_PAIRS, PAIRS_PER_POOLED = 32, 1024, 8192
 # A p-value from the first few draws is taken to be no smaller than this power of itself.
 DOUBT = 1.5
 # Rows² × draws × pairs: about a fifth of a second.
-WORK_PER_TILE = 5e8
+WORK_PER_TILE = 2e8
+# Each share of a pair's centres draws its labelings anew, which takes as long as some centres do.
+FEWEST_CENTRES = 32
 POOLED, FIRST, FULL = range(3)
+
+# Some pairs, and a share of their centres.
+Tile = tuple[Floats, slice]
 
 
 def complete_rows(study: Study, pair: Indices) -> Study:
@@ -33,11 +38,14 @@ def complete_rows(study: Study, pair: Indices) -> Study:
     return Study(values[rows], study.features[pair], study.rows[rows], design)
 
 
-def _permuted(features: Floats, designs: list[Design], count: int, seed: Sequence[int]) -> Floats:
-    """MAC₂ under so many labelings of each design, as (designs, count)."""
+def _permuted(
+    features: Floats, designs: list[Design], count: int, seed: Sequence[int], centres: slice
+) -> Floats:
+    """MAC₂ about some centres under so many labelings of each design, as (designs, count)."""
     streams = [labelings(design, count, [*seed, k]) for k, design in enumerate(designs)]
     parts = (
-        joint_values(features, np.concatenate(blocks)) for blocks in zip(*streams, strict=True)
+        joint_values(features, np.concatenate(blocks), centres)
+        for blocks in zip(*streams, strict=True)
     )
     return np.hstack([part.reshape(len(designs), -1) for part in parts])
 
@@ -53,12 +61,26 @@ def _for_pairs(
     items: Floats,
     count: int,
     **options: Any,
-) -> Floats:
-    """Run ``work`` on slices of the items, each of which takes ``count`` permutations."""
-    step = int(np.clip(WORK_PER_TILE / (count * len(study.rows) ** 2), 1, 16))
-    tiles = [items[start : start + step] for start in range(0, len(items), step)]
-    parts = map_tiles(work, (study, count, shared), tiles, **options)
-    return np.concatenate([np.empty(0), *(part["values"] for part in parts)])
+) -> Iterator[TileResult]:
+    """Run ``work`` on slices of the items, each of which takes ``count`` permutations.
+
+    A long item is done in shares of its centres, and gets the largest of their results.
+    """
+    size = len(study.rows)
+    cost = count * size**2 / WORK_PER_TILE
+    step = int(np.clip(1 / cost, 1, 16))
+    shares = max(1, min(round(cost), size // FEWEST_CENTRES))
+    tiles = [
+        (items[start : start + step], slice(share, None, shares))
+        for start in range(0, len(items), step)
+        for share in range(shares)
+    ]
+    largest: TileResult = {}
+    for done, part in enumerate(map_tiles(work, (study, count, shared), tiles, **options), 1):
+        largest = {name: np.maximum(own, largest.get(name, 0)) for name, own in part.items()}
+        if done % shares == 0:
+            yield largest
+            largest = {}
 
 
 def pooled_pvalues(
@@ -68,48 +90,64 @@ def pooled_pvalues(
     count = int(np.clip(n_pairs // PAIRS_PER_POOLED, FEWEST_POOLED_PAIRS, MOST_POOLED_PAIRS))
     picked = candidates.sample(count, np.random.default_rng([seed, POOLED]))
     items = np.column_stack([picked, np.arange(count)])
-    draws = _for_pairs(
+    parts = _for_pairs(
         _pooled_draws, study, seed, items, POOLED_PER_PAIR, label="Permuting", **options
     )
+    draws = np.concatenate([part["draws"].ravel() for part in parts])
     return maximum_pvalues(scores, draws, _smaller_share(study.design))
 
 
-def _pooled_draws(shared: tuple[Study, int, int], items: Indices) -> TileResult:
-    study, count, seed = shared
+def _pooled_draws(shared: tuple[Study, int, int], tile: Tile) -> TileResult:
+    (study, count, seed), (items, centres) = shared, tile
     draws = np.zeros((len(items), count))
     for item, row in zip(items, draws, strict=True):
         own = complete_rows(study, item[:2])
         if len(own.design.groups) == 2:
-            row[:] = _permuted(own.block(), [own.design], count, [seed, POOLED, item[2]])[0]
-    return {"values": draws.ravel()}
+            row[:] = _permuted(own.block(), [own.design], count, [seed, POOLED, item[2]], centres)
+    return {"draws": draws}
 
 
-def _conditional(shared: tuple[Study, int, Sequence[int]], items: Floats) -> TileResult:
+def conditional_pvalues(
+    study: Study, items: Floats, count: int, seed: Sequence[int], **options: Any
+) -> Floats:
     """For each (feature, feature, MAC₂, rank), the larger p-value of either adding nothing."""
-    study, count, seed = shared
-    pvalues = [
-        conditional_pvalue(
-            complete_rows(study, item[:2].astype(np.intp)), item[2], count, [*seed, int(item[3])]
-        )
-        for item in items
-    ]
-    return {"values": np.array(pvalues)}
+    parts = _for_pairs(_conditional, study, seed, items, count, label="Testing pairs", **options)
+    tests = (
+        test
+        for part in parts
+        for test in zip(part["draws"], part["least"], part["share"], strict=True)
+    )
+    return np.array(
+        [
+            max(least, *(maximum_pvalues(score, own, share) for own in draws))
+            for score, (draws, least, share) in zip(items[:, 2], tests, strict=True)
+        ]
+    )
 
 
-def conditional_pvalue(pair: Study, score: float, count: int, seed: Sequence[int]) -> float:
-    """The larger p-value, from so many permutations, of either feature adding nothing."""
+def _conditional(shared: tuple[Study, int, Sequence[int]], tile: Tile) -> TileResult:
+    """Each pair's permuted values given either feature, its least p-value and smaller share."""
+    (study, count, seed), (items, centres) = shared, tile
+    draws = np.zeros((len(items), 2 if study.design.is_plain else 4, count))
+    least, share = np.ones(len(items)), np.full(len(items), 0.5)
+    for k, (a, b, score, rank) in enumerate(items):
+        pair = complete_rows(study, np.array([a, b], dtype=np.intp))
+        if len(pair.design.groups) == 2:
+            features = pair.block()
+            designs = [own for feature in features for own in designs_given(feature, pair.design)]
+            draws[k] = _permuted(features, designs, count, [*seed, int(rank)], centres)
+            least[k] = max(_gain_pvalue(pair, score), 1 / min(map(count_labelings, designs)))
+            share[k] = _smaller_share(pair.design)
+    return {"draws": draws, "least": least, "share": share}
+
+
+def _gain_pvalue(pair: Study, score: float) -> float:
+    """Runs blur a sharp effect of one feature, but even one fixed pair of cuts gains this often."""
     if len(pair.design.groups) < 2:
         return 1.0
-    features, share, labels = pair.block(), _smaller_share(pair.design), pair.design.labels
-    # Runs blur a sharp effect of one feature, but even one fixed pair of cuts gains this often.
-    alone = mac_contrasts(sort_features(features), Cases.crossing(np.arange(2), labels[None]), 0)
-    pvalue = float(np.exp(-max(score - alone.statistic.max(), 0) / 2))
-    designs = [given for feature in features for given in designs_given(feature, pair.design)]
-    all_draws = _permuted(features, designs, count, seed)
-    for design, draws in zip(designs, all_draws, strict=True):
-        least = 1 / count_labelings(design)
-        pvalue = max(pvalue, least, float(maximum_pvalues(score, draws, share)))
-    return pvalue
+    cases = Cases.crossing(np.arange(2), pair.design.labels[None])
+    alone = mac_contrasts(sort_features(pair.block()), cases, 0).statistic.max()
+    return float(np.exp(-max(score - alone, 0) / 2))
 
 
 class PairTests:
@@ -134,8 +172,12 @@ class PairTests:
 
     def _run(self, which: Indices, count: int, stage: int) -> Floats:
         items = np.column_stack([self.pairs[which], self.scores[which], which])
-        seed, label = [self.seed, stage], "Testing pairs"
-        return _for_pairs(_conditional, self.study, seed, items, count, label=label, **self.options)
+        return conditional_pvalues(self.study, items, count, [self.seed, stage], **self.options)
+
+    def bounds(self, count: int) -> Floats:
+        """What the first ``count`` p-values are at least, with no more permutations."""
+        pairs = (complete_rows(self.study, pair) for pair in self.pairs[:count])
+        return np.maximum(self.pooled[:count], list(map(_gain_pvalue, pairs, self.scores)))
 
     def pvalues(self, count: int, selects: Callable[[Floats], Any]) -> Floats:
         """The p-values of the first ``count`` pairs. ``selects`` marks pairs, given p-values."""

@@ -20,7 +20,8 @@ class PairScreen(Result):
     ----------
     table
         One row for each pair that was tested individually: the 100 most promising, and more
-        while they keep being selected. Its columns:
+        while they keep being selected. Past 300 rows it may end sooner, after 10 pairs at the
+        least, where no later one can be selected. Its columns:
 
         - ``feature_a``, ``feature_b`` and their MAC₂, ``statistic``.
         - ``gain``: the statistic less the larger of the two features' MAC₁.

@@ -25,7 +25,9 @@ def pair_table(
     selects: Selector,
 ) -> pd.DataFrame:
     """The listed pairs, best first, indexed by their places in ``best``."""
-    spare = max(0, min(FIRST_ROUND, len(best)) - len(pvalues))
+    # Pairs of two selected features rank last, and fill any room that all the others leave.
+    room = min(FIRST_ROUND, len(best)) if len(pvalues) == selects.n_tested else 0
+    spare = max(0, room - len(pvalues))
     pairs, scores = best[: len(pvalues) + spare], scores[: len(pvalues) + spare]
     table = pd.DataFrame(
         {

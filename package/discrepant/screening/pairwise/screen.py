@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...calibration import adjust_for_covariates
+from ...calibration import adjust_for_covariates, count_labelings
 from ...execution import resume, sending_data_once
 from ...inputs import InputError, Study, check_count, pool
 from ..rules import theory_threshold
@@ -127,6 +127,8 @@ def screen_pairwise(
         "marginal": asdict(rules.m1),
         "keep": keep,
         "n_resamples": n_resamples,
+        "n_listed_pairs": None if pairs is None else len(pairs),
+        "n_anchors": None if anchors is None else int(anchors.sum()),
     }
     seed, checkpoint = resume(
         checkpoint, rng, study, screen="pairs", pairs=pairs, anchors=anchors, **settings
@@ -169,7 +171,8 @@ def _screen_pairs(
     notes = scope_notes(study, singles, n_pairs - n_tested)
     if goes_on and len(pairs) < n_tested:
         notes.append(CUT_SHORT)
-    if rules.m21.controls_fdr and pooled[-1] * n_tested > rules.m21.fdr:
+    least = max(pooled[-1], 1 / count_labelings(study.design))
+    if rules.m21.controls_fdr and least * n_tested > rules.m21.fdr:
         notes.append(TOO_SMALL.format(n_tested))
     return PairScreen(
         table=table.reset_index(drop=True),

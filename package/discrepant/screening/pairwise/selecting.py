@@ -11,8 +11,11 @@ from ...calibration import qvalues
 from ...inputs import Floats, InputError, listed
 from ..rules import Rule
 from .nulls import PairTests
+from .outcome import SHOWN_ROWS
 
 FIRST_ROUND = 100
+# A test's time grows as rows², so with more rows than this, hopeless pairs are mostly passed over.
+CHEAP_ROWS = 300
 # Testing goes on while the p-values would pass with so many times as many pairs like them.
 LOOK_AHEAD = 4
 
@@ -77,18 +80,37 @@ class Selector:
 
 def pvalues_in_rounds(tests: PairTests, selects: Selector) -> tuple[Floats, bool]:
     """The first pairs' p-values, and whether testing would have gone on with more pairs."""
-    rule, available = selects.rules.m21, len(tests.pairs)
-    count = max(FIRST_ROUND, 2 * (rule.top or 0))
+    if few := _few_that_suffice(tests, selects):
+        return tests.pvalues(few, selects), False
+    top, available = selects.rules.m21.top, len(tests.pairs)
+    count = max(FIRST_ROUND, 2 * (top or 0))
     while True:
         count = min(count, available)
         pvalues = tests.pvalues(count, selects)
-        if count == 0 or rule.top is not None:
-            return pvalues, (rule.top or 0) > count
-        level = LOOK_AHEAD * rule.fdr * count / selects.n_tested
-        is_promising = rule.controls_fdr and np.median(pvalues[count // 2 :]) <= level
-        goes_on = bool(is_promising or selects(pvalues)[count // 2 :].any())
-        if rule.threshold is not None:
-            goes_on |= bool(selects(np.ones(available))[count:].any())
+        if count == 0 or top is not None:
+            return pvalues, (top or 0) > count
+        goes_on = _goes_on(pvalues, selects, available)
         if count == available or not goes_on:
             return pvalues, goes_on
         count *= 2
+
+
+def _goes_on(pvalues: Floats, selects: Selector, available: int) -> bool:
+    """Whether pairs after those with these p-values might be selected."""
+    rule, count = selects.rules.m21, len(pvalues)
+    level = LOOK_AHEAD * rule.fdr * count / selects.n_tested
+    is_promising = rule.controls_fdr and np.median(pvalues[count // 2 :]) <= level
+    passes_later = rule.threshold is not None and selects(np.ones(available))[count:].any()
+    return bool(is_promising or passes_later or selects(pvalues)[count // 2 :].any())
+
+
+def _few_that_suffice(tests: PairTests, selects: Selector) -> int | None:
+    """How many pairs to test, if tests are slow and bounds rule out the rest of the first round."""
+    affordable = max(SHOWN_ROWS, int(FIRST_ROUND * (CHEAP_ROWS / len(tests.study.rows)) ** 2))
+    is_large = len(tests.pairs) >= FIRST_ROUND and selects.n_tested > FIRST_ROUND
+    if affordable >= FIRST_ROUND or not is_large or not selects.rules.m21.controls_fdr:
+        return None
+    bounds = tests.bounds(FIRST_ROUND)
+    if _goes_on(bounds, selects, len(tests.pairs)):
+        return None
+    return int(np.flatnonzero(selects(bounds)).max(initial=affordable - 1)) + 1
