@@ -91,5 +91,8 @@ edist <- function(x, sizes, distance = FALSE, ix = 1:sum(sizes), alpha = 1,
 
 call_stacked <- function(name, x, distance, keywords) {
   keywords$distance <- if (inherits(x, "dist")) TRUE else distance
+  if (isTRUE(distance) && inherits(x, "Matrix")) {
+    x <- as.matrix(x)
+  }
   call_python(name, keywords, study_wire(list(x), list()))
 }

@@ -4,11 +4,12 @@
 formula_method <- function(name) {
   function(formula, data = NULL, ..., subset = NULL) {
     data <- if (is.null(data)) data.frame() else formula_data(data)
-    keywords <- with_names(with_bare_columns(data, ...), get(paste0(name, ".default")))
+    keywords <- with_bare_columns(data, parent.frame(), ...)
+    keywords <- with_names(keywords, get(paste0(name, ".default")))
     study <- formula_study(formula, data, keywords[names(keywords) %in% design_arguments])
     rows <- eval(substitute(subset), data, environment(formula))
     if (!is.null(rows)) {
-      study <- lapply(study, take_rows, chosen_rows(rows, study$x))
+      study <- lapply(study, take_rows, chosen_rows(rows, study$x), study$x)
     }
     attr(study$x, "notes") <- attr(data, "notes")
     arguments <- c(study, keywords[!names(keywords) %in% design_arguments])
@@ -26,16 +27,35 @@ formula_data <- function(data) {
   as.data.frame(data)
 }
 
-# The values in the dots, where `strata = site` stands for `strata = "site"`, as in lm().
-with_bare_columns <- function(.data, ...) {
+# The values in the dots. As in lm(), the design may use columns: `strata = factor(site)`.
+with_bare_columns <- function(.data, .caller, ...) {
   code <- as.list(substitute(list(...)))[-1]
   values <- code
   for (i in seq_along(code)) {
-    is_column <- is.symbol(code[[i]]) && as.character(code[[i]]) %in% names(.data)
-    is_design <- methods::allNames(code)[i] %in% design_arguments
-    values[i] <- list(if (is_column && is_design) as.character(code[[i]]) else ...elt(i))
+    values[i] <- list(
+      if (!methods::allNames(code)[i] %in% design_arguments) {
+        ...elt(i)
+      } else if (any(free_variables(code[[i]]) %in% names(.data))) {
+        one_sided(code[[i]], .caller)
+      } else {
+        named_by_source(...elt(i), code[[i]], .data)
+      }
+    )
   }
   values
+}
+
+# The variables that code looks up: not the `site` of `data$site` or of `~ site`.
+free_variables <- function(code) {
+  if (!is.call(code) || is_call_to(code, "~")) {
+    return(if (is.symbol(code)) as.character(code))
+  }
+  parts <- if (is_call_to(code, "$")) list(code[[2]]) else as.list(code)[-1]
+  unlist(lapply(parts, free_variables))
+}
+
+one_sided <- function(code, environment) {
+  stats::as.formula(call("~", code), environment)
 }
 
 # Name the arguments given by position: those that follow the data in the default method.
@@ -53,7 +73,8 @@ formula_study <- function(formula, data, design) {
   if (length(formula) != 3 || !is.null(design[["groups"]])) {
     refuse("Give the groups on the left of the formula, as in `class ~ .`.")
   }
-  side <- function(code) stats::as.formula(call("~", code), environment(formula))
+  side <- function(code) one_sided(code, environment(formula))
+  left <- formula[[2]]
   right <- formula[[3]]
   if (is_call_to(right, "|")) {
     if (!is.null(design[["strata"]])) {
@@ -63,21 +84,43 @@ formula_study <- function(formula, data, design) {
     right <- right[[2]]
   }
   design <- Filter(Negate(is.null), design)
-  design$groups <- side(formula[[2]])
+  is_reversed <- "." %in% all.vars(left)
+  design$groups <- side(if (is_reversed) right else left)
   parts <- split_off(data, design)
   design[names(parts$columns)] <- parts$columns
-  study <- c(list(x = formula_columns(side(right), data, parts$features)), design)
-  if (has_groups_on_right(study)) {
+  features <- formula_columns(side(if (is_reversed) left else right), data, parts$features)
+  study <- c(list(x = features), design)
+  if (!is_reversed && !"." %in% all.vars(right) && has_groups_on_right(study$groups, features)) {
     study[c("x", "groups")] <- study[c("groups", "x")]
   }
   study
 }
 
 # t.test()'s order, `value ~ group`, where it cannot be meant the other way round.
-has_groups_on_right <- function(study) {
-  left <- study$groups[[1]]
-  is_single <- ncol(study$x) == 1 && is.null(dim(study$x[[1]]))
-  is_single && is.numeric(left) && (is.matrix(left) || !is.numeric(study$x[[1]]))
+has_groups_on_right <- function(left, right) {
+  if (!length(left) || !all(vapply(left, is.numeric, NA))) {
+    return(FALSE)
+  }
+  if (any(vapply(left, is.matrix, NA))) {
+    return(TRUE)
+  }
+  if (length(right) != 1 || !is.null(dim(right[[1]]))) {
+    return(FALSE)
+  }
+  if (!is.numeric(right[[1]])) {
+    return(TRUE)
+  }
+  sizes <- label_counts(left)
+  could_be_right <- length(label_counts(right)) < length(sizes) && all(label_counts(right) > 1)
+  if (could_be_right && all(sizes > 1)) {
+    refuse("Either side of the formula could be the groups. Put factor() around the one that is.")
+  }
+  could_be_right
+}
+
+label_counts <- function(columns) {
+  labels <- do.call(paste, unname(stats::na.omit(columns)))
+  tabulate(match(labels, unique(labels)))
 }
 
 is_call_to <- function(code, name) {
@@ -93,20 +136,41 @@ signed_terms <- function(code) {
     signs[length(terms)] <- as.character(code[[1]])
     code <- code[[2]]
   }
-  list(terms = rev(c(terms, list(code))), is_added = rev(c(signs, "+")) == "+")
+  parts <- Map(opened, rev(c(terms, list(code))), rev(c(signs, "+")) == "+")
+  list(
+    terms = do.call(c, lapply(parts, `[[`, "terms"), quote = TRUE),
+    is_added = unlist(lapply(parts, `[[`, "is_added"))
+  )
+}
+
+# The terms within `(a + b)` or `-a`. An intercept means nothing here.
+opened <- function(term, is_added) {
+  is_negated <- is_call_to(term, "-")
+  if (is_negated || is_call_to(term, "(")) {
+    inner <- signed_terms(term[[2]])
+    inner$is_added <- inner$is_added == xor(is_added, is_negated)
+    inner
+  } else if (!identical(term, 0) && !identical(term, 1)) {
+    list(terms = list(term), is_added = is_added)
+  }
 }
 
 # The columns that a one-sided formula asks for. A dot stands for those of `rest`.
 formula_columns <- function(formula, data, rest = data) {
   sum <- signed_terms(formula[[length(formula)]])
+  if (!length(sum$terms)) {
+    refuse("`", deparse1(formula), "` names no column.")
+  }
   labels <- vapply(sum$terms, deparse1, "")
-  for (name in labels[!sum$is_added]) {
+  repeated <- intersect(names(data)[duplicated(names(data))], all.vars(formula))
+  for (name in c(labels[!sum$is_added], repeated)) {
     check_column(name, names(data))
   }
   has_dot <- "." %in% labels
   wanted <- sum$is_added & !duplicated(labels) & !labels %in% c(".", if (has_dot) names(rest))
-  variables <- list2env(as.list(data)[nzchar(names(data))], parent = environment(formula))
-  columns <- Map(term_values, labels[wanted], sum$terms[wanted], list(variables))
+  used <- as.list(data)[names(data) %in% all.vars(formula)]
+  variables <- list2env(used, parent = environment(formula))
+  columns <- Map(term_values, labels[wanted], sum$terms[wanted], list(variables), list(names(data)))
   columns <- c(if (has_dot) as.list(rest), columns)
   columns <- columns[!names(columns) %in% labels[!sum$is_added]]
   sizes <- unique(c(if (length(data)) nrow(data), vapply(columns, NROW, 1L)))
@@ -117,8 +181,8 @@ formula_columns <- function(formula, data, rest = data) {
   structure(columns, row.names = rows, class = "data.frame")
 }
 
-term_values <- function(label, term, variables) {
-  operators <- c("*", ":", "^", "/", "%in%", "|", "(", "-")
+term_values <- function(label, term, variables, columns) {
+  operators <- c("*", ":", "^", "/", "%in%", "|")
   if (!is.language(term) || is.call(term) && deparse1(term[[1]]) %in% operators) {
     refuse(
       "The formula can only add and remove features, so it cannot use `", label, "`. ",
@@ -126,9 +190,17 @@ term_values <- function(label, term, variables) {
     )
   }
   if (is.symbol(term) && is.function(get0(label, variables, ifnotfound = identity))) {
-    check_column(label, names(variables))
+    check_column(label, columns)
   }
-  eval(term, variables)
+  values <- eval(term, variables)
+  if (inherits(values, "dist")) {
+    refuse("A formula cannot take the distances `", label, "`. Give them as `x`, with `groups`.")
+  }
+  if (is_call_to(term, "cbind") && NCOL(values) == length(term) - 1) {
+    given <- methods::allNames(as.list(term)[-1])
+    colnames(values) <- ifelse(nzchar(given), given, vapply(term[-1], deparse1, ""))
+  }
+  values
 }
 
 chosen_rows <- function(subset, x) {
@@ -136,16 +208,20 @@ chosen_rows <- function(subset, x) {
     refuse("`subset` has ", length(subset), " values, but the data have ", nrow(x), " rows.")
   }
   positions <- stats::setNames(seq_len(nrow(x)), rownames(x))
-  rows <- if (is.logical(subset)) which(subset) else positions[subset]
+  rows <- if (is.logical(subset)) which(subset) else positions[as.vector(subset)]
   if (anyNA(rows)) {
     refuse("`subset` asks for rows that the data do not have.")
   }
-  structure(unname(rows), of = nrow(x))
+  unname(rows)
 }
 
-take_rows <- function(value, rows) {
-  if (NROW(value) != attr(rows, "of")) {
+take_rows <- function(value, rows, x) {
+  if (NROW(value) != nrow(x)) {
     refuse("Groups, strata, clusters and covariates need a value for each row before `subset`.")
   }
-  if (length(dim(value)) == 2) value[c(rows), , drop = FALSE] else value[rows]
+  own <- if (is.data.frame(value)) attr(value, "row.names") else rownames(as.matrix(value))
+  if (is.character(own) && is.character(attr(x, "row.names")) && all(rownames(x) %in% own)) {
+    rows <- match(rownames(x)[rows], own)
+  }
+  if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
 }

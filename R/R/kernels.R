@@ -36,12 +36,9 @@ kernel_formula <- function(.f, ...) {
   kernel
 }
 
-# One kernel or several, as a list. A derivation or a verification stands for its kernel.
+# One kernel or several, as a list.
 kernel_list <- function(kernels) {
-  is_several <- is.expression(kernels) || is.vector(kernels)
-  lapply(if (is_several) unname(kernels) else list(kernels), function(kernel) {
-    if (is.null(attr(kernel, "kernel"))) kernel else attr(kernel, "kernel")
-  })
+  if (is.expression(kernels) || is.vector(kernels)) as.list(unname(kernels)) else list(kernels)
 }
 
 formula_text <- function(code) {

@@ -1,6 +1,6 @@
 #' Printing and tidying results
 #'
-#' Results are ordinary R objects, which [saveRDS()] keeps and parallel workers return.
+#' Results are plain R data, which [saveRDS()] keeps and parallel workers return.
 #'
 #' * Tests and [compare_groups()] return an `htest`: a list with `statistic` and `p.value`.
 #' * Power and sample sizes return a `power.htest`: a list with `n`, `m` and `power`.
@@ -33,7 +33,7 @@ generics::glance
 new_result <- function(wire) {
   fields <- from_wire(wire$fields)
   fields$group_sizes <- unlist(fields[["group_sizes"]])
-  classes <- from_wire(wire$classes)
+  classes <- unlist(wire$ancestors)
   value <- if ("table" %in% names(fields)) {
     structure(fields$table, details = fields, class = c("discrepant_table", "data.frame"))
   } else if ("TestResult" %in% classes) {
@@ -50,7 +50,7 @@ new_result <- function(wire) {
     class = append(class(value), "discrepant_result", after = 1),
     frame = from_wire(wire$frame),
     text = wire$text,
-    python = wire[c("pickle", "format_version")]
+    stored = wire[c("format_version", "class", "fields")]
   )
 }
 

@@ -4,19 +4,26 @@ design_arguments <- c("groups", "strata", "clusters", "covariates")
 
 # Run a default method: `frame` holds its arguments, and `more` what came through its dots.
 analyse <- function(name, more = list(), frame = parent.frame()) {
+  if (inherits(more[["formula"]], "formula")) {
+    refuse_late_formula(name)
+  }
   arguments <- given_arguments(frame)
   takes_samples <- exists("y", frame, inherits = FALSE)
   check_dots(more, allows_unnamed = takes_samples)
   if (any(vapply(arguments[c("y", "groups")], \(a) is_call_to(a, "~") && length(a) == 3, NA))) {
-    refuse("Give the formula first, as in `", name, "(class ~ ., data)`.")
+    refuse_late_formula(name)
   }
+  code <- argument_code(frame)
   if (is.null(arguments[["groups"]]) && is_labels(arguments[["y"]], arguments[["x"]])) {
     arguments$groups <- arguments[["y"]]
     arguments$y <- NULL
+    code$groups <- code[["y"]]
+    code$y <- NULL
   }
   if (!takes_samples && is_second_sample(arguments[["groups"]], arguments[["x"]])) {
     arguments$y <- arguments[["groups"]]
     arguments$groups <- NULL
+    code$y <- code[["groups"]]
   }
   samples <- c(arguments["x"], Filter(Negate(is.null), c(arguments["y"], more)))
   if (inherits(arguments[["x"]], "dist")) {
@@ -26,14 +33,42 @@ analyse <- function(name, more = list(), frame = parent.frame()) {
     arguments$precomputed <- "distance"
   }
   design <- Filter(Negate(is.null), arguments[names(arguments) %in% design_arguments])
+  design <- Map(named_by_source, design, code[names(design)], arguments["x"])
   study <- study_wire(samples, design)
   keywords <- arguments[!names(arguments) %in% c("x", "y", design_arguments)]
   value <- call_python(name, keywords, study)
   switch(name,
     mac_scores = stats::setNames(value, unlist(study$samples[[1]]$columns)),
     mac_pair_scores = new_dist(value, Labels = unlist(study$samples[[1]]$columns), method = "MAC"),
-    with_data_name(value, describe_arguments(frame, !is.null(design$groups)))
+    with_data_name(value, describe_arguments(code, c(samples, design)))
   )
+}
+
+refuse_late_formula <- function(name) {
+  refuse("Give the formula first, as in `", name, "(class ~ ., data)`.")
+}
+
+# What the caller typed for the samples and the design.
+argument_code <- function(frame) {
+  call <- quote(list(
+    x = x, y = y, ..., groups = groups, strata = strata, clusters = clusters,
+    covariates = covariates
+  ))
+  as.list(do.call(substitute, list(call, frame)))[-1]
+}
+
+# Values typed as `data$site` keep that name, by which Python knows the column for no feature.
+named_by_source <- function(value, code, x) {
+  is_per_row <- is.atomic(value) && is.null(dim(value)) && length(value) == NROW(x)
+  name <- if (is_per_row && is.call(code)) intersect(words_in(code), colnames(x))
+  if (length(name) == 1) row_values(value, name) else value
+}
+
+words_in <- function(code) {
+  if (is.call(code)) {
+    return(unlist(lapply(as.list(code)[-1], words_in)))
+  }
+  if (is.symbol(code) || is.character(code)) as.character(code)
 }
 
 check_dots <- function(more, allows_unnamed = FALSE) {
@@ -58,11 +93,10 @@ is_second_sample <- function(groups, x) {
   length(dim(groups)) == 2 && ncol(groups) > 1 && ncol(groups) == NCOL(x)
 }
 
-describe_arguments <- function(frame, y_is_groups) {
-  code <- eval(quote(substitute(list(x = x, y = y, ..., groups = groups))), frame)[-1]
-  present <- Filter(\(name) !is.null(get0(name, frame, inherits = FALSE)), c("x", "y", "groups"))
-  words <- vapply(code[names(code) %in% c(present, "")], deparse, "", nlines = 1)
-  is_groups <- names(words) %in% c("groups", if (y_is_groups) "y")
+describe_arguments <- function(code, given) {
+  shown <- names(code) %in% intersect(names(given), c("x", "y", "", "groups"))
+  words <- vapply(code[shown], deparse, "", nlines = 1)
+  is_groups <- names(words) == "groups"
   paste(c(paste(words[!is_groups], collapse = " and "), words[is_groups]), collapse = " by ")
 }
 
@@ -105,7 +139,11 @@ without_columns <- function(x, dropped) {
   if (!is.data.frame(x)) {
     return(x[, !dropped, drop = FALSE])
   }
-  structure(as.list(x)[!dropped], row.names = attr(x, "row.names"), class = "data.frame")
+  with_rows_of(as.list(x)[!dropped], x)
+}
+
+with_rows_of <- function(columns, frame) {
+  structure(columns, row.names = attr(frame, "row.names"), class = "data.frame")
 }
 
 # The columns of `x` that a design argument refers to, or NULL if it holds a value for each row.
@@ -140,10 +178,33 @@ design_wire <- function(value, name) {
     refuse("`", name, "` must be a vector, a data frame, or the names of columns, not a list.")
   }
   frame <- if (length(dim(value)) == 2) as.data.frame(value) else row_values(value, name)
-  if (name != "covariates") {
-    frame[] <- lapply(frame, as_labels, name)
+  if (name == "covariates") {
+    return(table_wire(frame, name))
   }
-  table_wire(frame, name)
+  labels <- flat_columns(frame)
+  if (length(labels) == 1 && is_whole(labels[[1]])) {
+    values <- array(as.integer(labels[[1]]), c(nrow(frame), 1))
+    columns <- names_wire(names(labels))
+    return(wire("matrix", values = values, rows = rows_wire(frame), columns = columns))
+  }
+  labels <- lapply(labels, as_labels, name)
+  if (name == "groups" && length(labels) > 1) {
+    labels <- list(groups = combinations(labels))
+  }
+  table_wire(with_rows_of(labels, frame), name)
+}
+
+is_whole <- function(values) {
+  is.numeric(values) && !is.object(values) && !anyNA(values) &&
+    all(values == trunc(values) & abs(values) <= .Machine$integer.max)
+}
+
+# One factor for several. interaction() alone would merge two whose joined labels read alike.
+combinations <- function(factors) {
+  factors <- lapply(unname(factors), factor)
+  joint <- interaction(lapply(factors, as.integer), drop = TRUE, lex.order = TRUE)
+  firsts <- lapply(factors, `[`, match(levels(joint), joint))
+  factor(joint, labels = make.unique(do.call(paste, c(firsts, sep = ":"))))
 }
 
 row_values <- function(value, name) {

@@ -53,18 +53,20 @@ sparse_wire <- function(x) {
 frame_wire <- function(x) {
   columns <- flat_columns(x)
   is_number <- vapply(columns, is_numbers, NA, USE.NAMES = FALSE)
-  has_class <- is_number & vapply(columns, is.object, NA, USE.NAMES = FALSE)
-  columns[has_class] <- lapply(columns[has_class], as.double)
-  values <- as.double(unlist(columns[is_number], use.names = FALSE))
+  values <- vapply(columns[is_number], as.double, numeric(nrow(x)), USE.NAMES = FALSE)
   dim(values) <- c(nrow(x), sum(is_number))
-  rows <- attr(x, "row.names")
   wire(
     "matrix",
     values = values,
     others = lapply(which(!is_number), function(i) labels_wire(columns[[i]], i, names(columns)[i])),
-    rows = if (is.character(rows)) names_wire(rows) else array(rows),
+    rows = rows_wire(x),
     columns = names_wire(names(columns))
   )
+}
+
+rows_wire <- function(frame) {
+  rows <- attr(frame, "row.names")
+  if (is.character(rows)) names_wire(rows) else array(rows)
 }
 
 # A data frame's columns, with those that are themselves tables spread out.

@@ -10,7 +10,7 @@
 #' @param ... In a kernel test, more samples. A formula method passes them to the default one.
 #' @param groups A label for each row of `x`, or the name of the column that holds them.
 #' @param formula `class ~ .`, `class ~ a + log(b)` or `class ~ . - id`, with any strata after a
-#'   bar: `class ~ . | site`. `value ~ group` also works when `group` is a factor or text, as does
+#'   bar: `class ~ . | site`. The order of [t.test()] works too: `value ~ group`, `. ~ group` or
 #'   `cbind(a, b) ~ group`. No row is dropped for its missing values.
 #' @param data The data frame in which to look up `formula`.
 #' @param subset The rows to use, as an expression in the columns of `data`.
@@ -24,7 +24,8 @@
 #' @param n_resamples The number of permutations. If there are no more labelings, all are used.
 #' @param strata Batches, sites or pairs, within which alone the labels are permuted: a value for
 #'   each row, the names of columns, or a formula such as `~ site + sex`. Columns so named are not
-#'   features. Values whose names are the data's row names are matched by them.
+#'   features. Beside a `formula` it may also be an expression in the columns of `data`. Values
+#'   whose names are the data's row names are matched by them.
 #' @param clusters The subject of each row, where a subject gives several. Given like `strata`.
 #' @param covariates Numbers to adjust for, such as age, given like `strata`. The p-values are then
 #'   approximate.
@@ -88,8 +89,8 @@ mmd_test.formula <- formula_method("mmd_test")
 #'
 #' @inheritParams energy_test
 #' @return An `htest`, whose `best` holds the centre, radii and cell counts of the maximum.
-#' @references Jiang, Zhao, Ma and Fan. Consistent screening procedures in high-dimensional binary
-#'   classification.
+#' @references Jiang, Zhao, Ma and Fan (2022). Consistent screening procedures in high-dimensional
+#'   binary classification. Statistica Sinica 32, 109-130.
 #' @examples
 #' set.seed(1)
 #' mac_test(rnorm(60), rnorm(60, sd = 3), n_resamples = 999)

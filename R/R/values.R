@@ -9,7 +9,9 @@ to_wire <- function(value) {
   if (is.null(value)) {
     NULL
   } else if (inherits(value, "discrepant_result")) {
-    do.call(wire, c("result", attr(value, "python")))
+    c(wire("result"), attr(value, "stored"))
+  } else if (inherits(value, c("discrepant_derivation", "discrepant_verification"))) {
+    to_wire(attr(value, "kernel"))
   } else if (inherits(value, "discrepant_population")) {
     wire("population", arguments = mapping_wire(unclass(value)))
   } else if (inherits(value, "discrepant_kernel")) {
@@ -24,6 +26,8 @@ to_wire <- function(value) {
     as_doubles(as.matrix(value))
   } else if (is.atomic(value)) {
     atomic_wire(value)
+  } else if (is.function(value)) {
+    refuse("A function cannot be used here. Write a kernel as a formula, such as `~ exp(-x)`.")
   } else {
     refuse("An object of class ", class(value)[1], " cannot be used as an argument here.")
   }
@@ -65,15 +69,17 @@ from_wire <- function(value) {
     return(value)
   }
   switch(value$kind,
+    count = value$value,
     numbers = numbers_from_wire(value$values),
     text = as.character(unlist(value$values)),
-    coded = from_wire(value$levels)[codes_from_wire(value)],
+    coded = unlist(from_wire(value$levels))[codes_from_wire(value)],
     factor = structure(
       codes_from_wire(value),
       levels = as.character(from_wire(value$levels)), class = "factor"
     ),
     list = list_from_wire(value),
     frame = list2DF(list_from_wire(value)),
+    record = record_from_wire(value),
     result = new_result(value)
   )
 }
@@ -86,6 +92,15 @@ numbers_from_wire <- function(values) {
     values[is.na(values)] <- NA
   }
   values
+}
+
+# MAC's table gives each point's group by its position, which Python counts from 0.
+record_from_wire <- function(value) {
+  fields <- from_wire(value$fields)
+  if (value$class == "MacTable") {
+    fields$labels <- factor(fields$labels, 0:1, names(fields$cells)[-1])
+  }
+  fields
 }
 
 codes_from_wire <- function(value) {

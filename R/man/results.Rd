@@ -23,7 +23,7 @@
 \code{glance()} one row for the whole result. Both use broom's column names, such as \code{p.value}.
 }
 \description{
-Results are ordinary R objects, which \code{\link[=saveRDS]{saveRDS()}} keeps and parallel workers return.
+Results are plain R data, which \code{\link[=saveRDS]{saveRDS()}} keeps and parallel workers return.
 }
 \details{
 \itemize{

@@ -60,7 +60,7 @@ tests also take a \code{\link[=dist]{dist()}} object over all rows, with \code{g
 drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{formula}{\code{class ~ .}, \code{class ~ a + log(b)} or \code{class ~ . - id}, with any strata after a
-bar: \code{class ~ . | site}. \code{value ~ group} also works when \code{group} is a factor or text, as does
+bar: \code{class ~ . | site}. The order of \code{\link[=t.test]{t.test()}} works too: \code{value ~ group}, \code{. ~ group} or
 \code{cbind(a, b) ~ group}. No row is dropped for its missing values.}
 
 \item{data}{The data frame in which to look up \code{formula}.}

@@ -40,7 +40,8 @@ sample with the same columns.}
 
 \item{strata}{Batches, sites or pairs, within which alone the labels are permuted: a value for
 each row, the names of columns, or a formula such as \code{~ site + sex}. Columns so named are not
-features. Values whose names are the data's row names are matched by them.}
+features. Beside a \code{formula} it may also be an expression in the columns of \code{data}. Values
+whose names are the data's row names are matched by them.}
 
 \item{clusters}{The subject of each row, where a subject gives several. Given like \code{strata}.}
 
@@ -60,7 +61,7 @@ of a replication.}
 drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{formula}{\code{class ~ .}, \code{class ~ a + log(b)} or \code{class ~ . - id}, with any strata after a
-bar: \code{class ~ . | site}. \code{value ~ group} also works when \code{group} is a factor or text, as does
+bar: \code{class ~ . | site}. The order of \code{\link[=t.test]{t.test()}} works too: \code{value ~ group}, \code{. ~ group} or
 \code{cbind(a, b) ~ group}. No row is dropped for its missing values.}
 
 \item{data}{The data frame in which to look up \code{formula}.}

@@ -16,9 +16,11 @@ flat <- Population(cov = diag(20))
 shifted <- \\(n, m, count) list(matrix(rnorm(n * count, 3), n), matrix(rnorm(m * count), m))
 test <- energy_test(Species ~ . | site, data, nan_policy = "omit", n_resamples = 99)
 write_result(test, "test.json")
+write_result(screen_marginal(x, data$Species), "screen.json")
 results <- list(
   test,
   readLines("test.json"),
+  readLines("screen.json"),
   tidy(test),
   capture.output(print(test)),
   mmd_test(dist(x), groups = data$Species, kernel = kernel_formula(~ exp(-a * x), a = 2)),
@@ -55,7 +57,7 @@ def test_exposed_functions_give_the_results_of_the_package(tmp_path):
     code = """
     library(discrepant)
     source("jobs.R")
-    both <- lapply(list(results, readRDS("exposed.rds")), lapply, `attr<-`, "python", NULL)
+    both <- lapply(list(results, readRDS("exposed.rds")), lapply, `attr<-`, "stored", NULL)
     print(waldo::compare(both[[1]], both[[2]], tolerance = 1e-12))
     """
     assert "No differences" in (report := rscript(code, tmp_path)), report

@@ -14,6 +14,8 @@ test_that("eqdist.e gives energy's value, name and all", {
     }
   }
   expect_equal(eqdist.e(as.matrix(dist(x)), c(7, 34), TRUE), energy::eqdist.e(x, c(7, 34)))
+  sparse <- Matrix::Matrix(as.matrix(dist(x)), sparse = TRUE)
+  expect_equal(eqdist.e(sparse, c(7, 34), TRUE), energy::eqdist.e(x, c(7, 34)))
 })
 
 test_that("eqdist.etest has energy's shape, and its p-value within Monte Carlo error", {

@@ -63,6 +63,32 @@ test_that("every result can be plotted after it has been stored", {
   }
 })
 
+# The file holds one small result of each class. Never rewrite it: users' files stay as they are.
+test_that("results that were saved in format 1 still open", {
+  path <- withr::local_tempfile(fileext = ".csv")
+  for (result in readRDS(test_path("format-1.rds"))) {
+    expect_output(print(result), "[0-9]")
+    write_result(result, path)
+    expect_equal(dim(read.csv(path)), dim(tidy(result)))
+    expect_gt(length(colours_of(plot(result))), 100)
+  }
+})
+
+test_that("a result holds only numbers and text, which can name no class but ours", {
+  types <- \(x) c(typeof(x), unlist(lapply(c(if (is.list(x)) unclass(x), unstamped(x)), types)))
+  unstamped <- \(x) attributes(x)[names(attributes(x)) != "names"]
+  plain <- c("list", "NULL", "logical", "integer", "double", "character")
+  expect_in(unique(types(results)), plain)
+  rewritten <- function(...) {
+    test <- results$htest[[1]]
+    attr(test, "stored") <- utils::modifyList(attr(test, "stored"), list(...))
+    write_result(test, withr::local_tempfile(fileext = ".json"))
+  }
+  expect_refusal(rewritten(class = "Checkpoint"), "damaged")
+  expect_refusal(rewritten(fields = NULL), "damaged")
+  expect_refusal(rewritten(format_version = 2L), "another version")
+})
+
 test_that("a plot takes options, keeps to its panel and leaves the device as it was", {
   screen <- results$data.frame[[1]]
   colours_of({
@@ -97,6 +123,10 @@ test_that("a test reads like R's own", {
   expect_output(print(test), "E = 8, p-value = 0.05714")
   expect_equal(glance(test)[c("p.value", "nobs")], data.frame(p.value = 4 / 70, nobs = 8))
   expect_equal(nrow(energy_test(1:4, 2:6, 7:9)$pairwise), 3)
+})
+
+test_that("MAC's points are labelled by their groups", {
+  expect_identical(results$htest[[3]]$best$labels, factor(panel()$group))
 })
 
 test_that("screens find what was planted", {

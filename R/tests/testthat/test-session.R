@@ -29,6 +29,21 @@ test_that("errors and warnings are R conditions, in R's terms", {
   expect_refusal(energy_test(1:5, 2:7), "discrepant.workers")
 })
 
+test_that("refusals name R's types, not Python's", {
+  expect_refusal(mmd_test(1:5, 2:7, kernel = 3), "or a kernel_formula(), not a number.")
+  expect_refusal(mmd_test(1:5, 2:7, kernel = \(x) exp(-x)), "Write a kernel as a formula")
+  expect_refusal(screen_sets(group ~ ., panel(), c("a", "b")), "not several values.")
+  expect_refusal(Population(law = "pois(2)", n_features = 2), "must be SciPy's name for a law")
+  expect_refusal(
+    screen_pairwise(group ~ ., panel(), marginal = 3), "such as list(quantile = 0.995), not 3."
+  )
+})
+
+test_that("a derivation stands for its kernel", {
+  distance <- \(kernel) mmd_squared(1:5, 2:7, kernel = kernel)
+  expect_equal(distance(derive_kernel("cauchy")), distance("cauchy"))
+})
+
 test_that("mclapply works after a first call, and workers change nothing", {
   skip_on_os("windows")
   x <- withr::with_seed(1, matrix(rnorm(60 * 3000), 60))

@@ -17,8 +17,9 @@ from ..execution import options
 from ..inputs import DiscrepantWarning, InputError, pool
 from ..inputs.tables import Table
 from .adapters import ADAPTERS
-from .from_r import DESIGN, Wire, decode, decode_study
+from .from_r import DESIGN, decode, decode_study
 from .names import FUNCTIONS, restate
+from .stored import Wire
 from .to_r import encode
 
 PYTHON_NAMES = {r_name: name for name, r_name in FUNCTIONS.items()}

@@ -17,9 +17,7 @@ import discrepant
 
 from ..inputs import InputError, seed_from
 from ..inputs.tables import Table, is_positional, positions
-from ..results import FORMAT_VERSION
-
-Wire = dict[str, Any]
+from .stored import Wire, restore
 
 DESIGN = ("strata", "clusters", "covariates")
 LARGEST_WHOLE = 2**53
@@ -122,13 +120,8 @@ def _mapping(wire: Wire) -> dict[str, Any]:
 
 @lru_cache(maxsize=4)  # R sends the arguments with every call, and a covariance's root is slow.
 def _population(arguments: bytes) -> Any:
+    """The bytes are only this cache's key: they are made here, and never stored or sent."""
     return discrepant.Population(**pickle.loads(arguments))
-
-
-def _result(wire: Wire) -> Any:
-    if wire["format_version"] != FORMAT_VERSION:
-        raise InputError("This result was saved by another version of discrepant. Run it again.")
-    return pickle.loads(wire["pickle"])
 
 
 def _simulator(wire: Wire) -> Callable[..., Any]:
@@ -148,6 +141,6 @@ DECODERS: dict[str, Callable[[Wire], Any]] = {
     "mapping": _mapping,
     "kernel": lambda wire: discrepant.Kernel(wire["text"], **decode(wire["parameters"])),
     "population": lambda wire: _population(pickle.dumps(decode(wire["arguments"]))),
-    "result": _result,
+    "result": restore,
     "simulator": _simulator,
 }

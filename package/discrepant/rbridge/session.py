@@ -47,14 +47,12 @@ def from_sexp(value: Any) -> Any:
         return None
     if isinstance(value, r.SexpClosure):
         return lambda *arguments: from_sexp(value(*map(to_sexp, arguments)))
-    if isinstance(value, r.ByteSexpVector):
-        return np.asarray(value).tobytes()
     attributes = set(value.list_attrs())
     if isinstance(value, r.ListSexpVector):
         items = [from_sexp(item) for item in value]
         return dict(zip(value.names, items, strict=True)) if "names" in attributes else items
     if "dim" in attributes:
-        return _array(value)
+        return _array(value).astype(bool) if value.typeof == r.RTYPES.LGLSXP else _array(value)
     return value[0] if len(value) == 1 else list(value)
 
 
@@ -72,8 +70,6 @@ def to_sexp(value: Any) -> Any:
     r = start_r()
     if value is None:
         return r.NULL
-    if isinstance(value, bytearray):
-        return r.ByteSexpVector.from_memoryview(memoryview(value))
     if isinstance(value, np.ndarray):
         return _r_array(r, value)
     if isinstance(value, dict):

@@ -1,7 +1,6 @@
-"""The library's values in the plain form that ``R/R/values.R`` reads."""
+"""The library's values in the plain form that ``R/R/values.R`` and `stored.restore` read."""
 
 import dataclasses
-import pickle
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..results import FORMAT_VERSION, Result
+from ..results import Result
 from .names import restate
+from .stored import STORED_FORMAT
 
 LARGEST_INTEGER = 2**31 - 1
 
@@ -20,7 +20,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, int) and abs(value) > LARGEST_INTEGER:
-        return float(value)
+        return {"kind": "count", "value": float(value)}
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Result):
@@ -33,11 +33,12 @@ def encode(value: Any) -> Any:
         return _sequence(value)
     if isinstance(value, Mapping):
         return _list(value.values(), [str(key) for key in value])
-    return encode(_fields(value)) if dataclasses.is_dataclass(value) else str(value)
+    return _record(value) if dataclasses.is_dataclass(value) else str(value)
 
 
-def _fields(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+def _record(value: Any) -> dict[str, Any]:
+    fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return {"kind": "record", "class": type(value).__name__, "fields": encode(fields)}
 
 
 def _list(values: Any, keys: list[str] | None = None) -> dict[str, Any]:
@@ -46,31 +47,32 @@ def _list(values: Any, keys: list[str] | None = None) -> dict[str, Any]:
 
 def _sequence(values: Any) -> dict[str, Any]:
     if all(isinstance(value, str) for value in values):
-        return {"kind": "text", "values": list(values)}
-    return _vector(pd.Series(values)) if all(map(np.isscalar, values)) else _list(values)
+        return {"kind": "text", "values": list(values), "is_sequence": True}
+    if any(isinstance(value, str) or not np.isscalar(value) for value in values):
+        return _list(values)
+    return _vector(np.array(values)) | {"is_sequence": True}
 
 
 def _result(result: Result) -> dict[str, Any]:
-    """A result's fields and printout, and the pickle from which it is later drawn or written."""
+    """A result's fields, with the table and printout that R shows of it."""
     result = dataclasses.replace(result, notes=tuple(map(restate, result.notes)))
-    fields = _fields(result)
-    return {
+    return _record(result) | {
         "kind": "result",
-        "classes": encode([cls.__name__ for cls in type(result).__mro__]),
-        "fields": encode(fields),
-        "frame": None if "table" in fields else _frame(result.to_frame()),
+        "format_version": STORED_FORMAT,
+        "ancestors": [cls.__name__ for cls in type(result).__mro__],
+        "frame": None if hasattr(result, "table") else _frame(result.to_frame()),
         "text": restate(repr(result)),
-        "pickle": bytearray(pickle.dumps(result)),
-        "format_version": FORMAT_VERSION,
     }
 
 
 def _frame(frame: pd.DataFrame) -> dict[str, Any]:
     """A frame by columns, of which a named index is the first."""
-    columns = [(frame.index.name, frame.index)] if frame.index.name else []
+    has_index = bool(frame.index.name)
+    columns = [(frame.index.name, frame.index)] if has_index else []
     columns += frame.items()
     names, values = zip(*columns, strict=True)
-    return _list(values, list(map(str, names))) | {"kind": "frame"}
+    layout = {"kind": "frame", "has_index": has_index, "columns": _sequence(frame.columns.tolist())}
+    return _list(values, list(map(str, names))) | layout
 
 
 def _vector(values: Any) -> dict[str, Any]:
