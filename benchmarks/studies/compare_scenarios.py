@@ -40,6 +40,17 @@ def t5(rng: Rng, n: int, p: int) -> np.ndarray:
     return rng.standard_t(5, (n, p)) / np.sqrt(5 / 3)
 
 
+def t3(rng: Rng, n: int, p: int) -> np.ndarray:
+    return rng.standard_t(3, (n, p)) / np.sqrt(3)
+
+
+def lognormal(rng: Rng, n: int, p: int) -> np.ndarray:
+    return (rng.lognormal(size=(n, p)) - np.sqrt(np.e)) / np.sqrt(np.e * (np.e - 1))
+
+
+MARGINS = {"skewed": gamma2, "log-normal": lognormal, "t₃": t3}
+
+
 def autoregressive(noise: np.ndarray, rho: float) -> np.ndarray:
     """Independent standard columns made into a stationary series."""
     innovations = noise * np.sqrt(1 - rho**2)
@@ -55,7 +66,9 @@ def with_factor(rng: Rng, noise: np.ndarray, rho: float = 0.3) -> np.ndarray:
 def _quantiles(law: Law) -> Samples:
     from scipy import stats
 
-    frozen = stats.gamma(2) if law is gamma2 else stats.t(5)
+    frozen = {gamma2: stats.gamma(2), t5: stats.t(5), t3: stats.t(3), lognormal: stats.lognorm(1)}[
+        law
+    ]
     grid = np.linspace(-6, 6, 2001)
     return grid, (frozen.ppf(stats.norm.cdf(grid)) - frozen.mean()) / frozen.std()
 
@@ -66,16 +79,16 @@ def with_margins(values: np.ndarray, law: Law) -> np.ndarray:
 
 
 def one_difference(rng: Rng, base: str, change: str, n: int, p: int) -> Samples:
-    """Two samples that differ in one kind alone. On skewed data, shapes change from gamma(2)."""
+    """Two samples that differ in one kind alone. Shapes change from the base's own margins."""
     x, y = normal(rng, n, p), normal(rng, n, p)
     if change == "AR(0.6)":
         y = autoregressive(y, 0.6)
     if base == "one-factor":
         x, y = with_factor(rng, x), with_factor(rng, y)
     law = {"gamma(2)": gamma2, "t₅": t5}.get(change)
-    if base == "skewed":
-        x = with_margins(x, gamma2)
-        law = None if law is gamma2 else law or gamma2
+    if own := MARGINS.get(base):
+        x = with_margins(x, own)
+        law = None if law is own else law or own
     if law:
         y = with_margins(y, law)
     return x, y + 0.5 if change == "shift" else y * 1.3 if change == "scale" else y
@@ -94,8 +107,10 @@ def real(name: str) -> Samples:
 def planted(rng: Rng, name: str, change: str, n: int, p: int) -> Samples:
     """Random rows and columns of real data, split at random, with one half then changed.
 
-    Dependence is changed by shuffling each column, and shape by moving each value to the same
-    quantile of another law with the column's mean and variance.
+    Shape is changed by moving each value to the same quantile of another law with the column's
+    mean and variance. Dependence is removed by drawing each value from its column afresh, and
+    whole rows for the other group. Shuffling a sample's columns would not do: their means would
+    keep the correlated errors that the rows no longer show, which is a difference in location.
     """
     from scipy.special import ndtri
 
@@ -109,7 +124,8 @@ def planted(rng: Rng, name: str, change: str, n: int, p: int) -> Samples:
     elif change == "scale":
         y = centre + 1.3 * (y - centre)
     elif change == "AR(0.6)":
-        y = rng.permuted(y, axis=0)
+        x = values[rng.integers(len(values), size=n)]
+        y = np.take_along_axis(values, rng.integers(len(values), size=y.shape), axis=0)
     elif change in TRUE_KINDS:
         ranks = values.argsort(axis=0).argsort(axis=0)
         law = with_margins(

@@ -12,7 +12,10 @@ from discrepant.calibration.combination import combined_evidence
 from discrepant.calibration.contrasts import contrasts
 from discrepant.calibration.matching import count_pairs, matched_blocks, sign_flips
 from discrepant.comparison import dependence
+from discrepant.comparison.blocks import Pass
 from discrepant.comparison.cuts import Cutter
+from discrepant.comparison.differences import unit_length
+from discrepant.comparison.extremes import fragility
 from discrepant.comparison.lmoments import l_ratios, pseudo_values
 from discrepant.comparison.part import Part
 from discrepant.comparison.scores import moment_scores, shared_values, standardised
@@ -134,3 +137,28 @@ def test_only_a_strong_factor_is_removed():
     assert np.linalg.eigvalsh(without_spikes(data @ data.T, 200))[1:] == pytest.approx(
         spectrum[:-1]
     )
+
+
+@pytest.mark.parametrize("size", [4, 5, 6])
+def test_l_ratios_of_short_blocks_match_scipy(size):
+    values = np.random.default_rng(0).exponential(size=(200, size))
+    assert l_ratios(values) == pytest.approx(stats.lmoment(values, order=[3, 4], axis=1))
+
+
+def test_a_shortlist_of_features_keeps_the_high_peaks():
+    rng = np.random.default_rng(0)
+    study = pool([np.zeros((4, 20000))], [0, 0, 1, 1])
+    units, flips = unit_length(rng.normal(size=(20000, 12))), sign_flips(12, 999, rng)
+    found = Pass(Part(study, study.design), None, np.ones(20000, bool), flips).peaks(units)
+    expected = np.square(units @ flips.T).max(axis=0)
+    highest = np.argsort(-expected)[: len(flips) // 2]
+    assert found[highest] == pytest.approx(expected[highest], rel=1e-5)
+    assert (found <= expected + 1e-4).all()
+    assert (found < expected - 1e-4).any()
+
+
+def test_fragility_is_the_jackknife_bias_of_the_log_variance():
+    squares = np.random.default_rng(0).lognormal(size=(3, 200)) ** 2
+    left_out = np.log([np.delete(squares, i, axis=1).mean(axis=1) for i in range(200)])
+    bias = 200 * (left_out.mean(axis=0) - np.log(squares.mean(axis=1)))
+    assert fragility(squares) == pytest.approx(-2 * bias - 2 / 200, abs=1e-4)

@@ -6,7 +6,14 @@ import pytest
 
 import discrepant as dc
 from benchmarks.studies import compare_level, compare_power
-from benchmarks.studies.compare_scenarios import BASES, TRUE_KINDS, one_difference, stacked
+from benchmarks.studies.compare_scenarios import (
+    BASES,
+    TRUE_KINDS,
+    lognormal,
+    one_difference,
+    planted,
+    stacked,
+)
 from tests.rates import assert_rate_at_least, assert_rate_at_most, assert_rate_near
 
 NULLS = [
@@ -92,3 +99,39 @@ def test_the_true_kind_is_named_and_no_other(change):
         rows = pd.DataFrame([components.loc[TRUE_KINDS[change]] for components in found])
         assert rows["effect"].mean() == pytest.approx(truth, rel=0.05)
         assert_rate_at_least((rows["low"] <= truth) & (truth <= rows["high"]), 0.95)
+
+
+def kinds_of(samples):
+    return pd.concat(
+        dc.compare(*stacked(*pair), n_resamples=39, rng=0).components for pair in samples
+    )
+
+
+def covers(rows, truth):
+    return (rows["low"] <= truth) & (truth <= rows["high"])
+
+
+@pytest.mark.parametrize(("change", "truth"), [("shift", 0.5), ("scale", 1.3)])
+@pytest.mark.parametrize(("make", "name"), [(one_difference, "log-normal"), (planted, "speech")])
+def test_intervals_cover_when_samples_miss_the_extremes(make, name, change, truth):
+    rng = np.random.default_rng(0)
+    found = kinds_of(make(rng, name, change, 60, 300) for _ in range(12))
+    assert_rate_at_least(covers(found.loc[TRUE_KINDS[change]].dropna(), truth), 0.95)
+
+
+@pytest.mark.parametrize("gap", [0.25, 1.0])
+def test_the_interval_of_one_feature_is_like_students(gap):
+    rng = np.random.default_rng(0)
+    samples = [(rng.normal(size=(40, 1)), rng.normal(gap, size=(40, 1))) for _ in range(100)]
+    rows = kinds_of(samples).loc["location"]
+    assert_rate_at_least(covers(rows, gap), 0.95)
+    error = 2 * np.sqrt(2 / 40)
+    assert rows["high"].min() > error / 2
+    assert rows["low"].median() == pytest.approx(max(gap - error, 0), abs=0.2)
+
+
+def test_extremes_that_one_group_lacks_are_not_called_scale():
+    rng = np.random.default_rng(0)
+    samples = [(lognormal(rng, 60, 300), rng.normal(size=(60, 300))) for _ in range(8)]
+    assert (kinds_of(samples).loc["scale", "verdict"] == "undetermined").all()
+    assert kinds_of((x, 3 * y) for x, y in samples).loc["scale", "differs"].all()

@@ -179,3 +179,18 @@ def test_random_sets_of_real_genes_differ_but_do_not_stand_out():
     assert (found["pvalue"] <= 0.05).mean() > 0.3
     assert_rate_at_most(found["competitive_pvalue"] <= 0.05, 0.05)
     assert not found["enriched"].any()
+
+
+@pytest.mark.parametrize(("members", "ending"), [([], "is empty."), (["TP53"], "name in both.")])
+def test_the_least_min_size_is_not_blamed(members, ending):
+    with pytest.raises(dc.InputError, match=f"No set has a member .*{ending}$"):
+        dc.screen_sets(np.eye(6), [0, 1] * 3, {"a": members})
+
+
+def test_groups_that_share_no_stratum_are_noted():
+    groups, strata = np.repeat(list("abbc"), 20), np.repeat([0, 1], 40)
+    data = np.random.default_rng(0).normal(size=(80, 6)) + 2.0 * (groups == "b")[:, None]
+    sets = dc.screen_sets(data, groups, {"all": range(6)}, strata=strata, rng=0)
+    for result in sets, dc.compare(data, groups, strata=strata, rng=0):
+        assert result.pairwise["pvalue"].iloc[1] == 1
+        assert "No stratum holds both 'a' and 'c'" in result.notes[0]

@@ -1,5 +1,6 @@
 """What the tests of location, scale and shape share: one pass over the features."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from .scores import Singles, feature_tiles, without_batch_means
 
 # Added to a divisor, it turns 0/0 into 0 and changes nothing else.
 TINY = 1e-100
+LEAST_SHORTLIST = 2048
+PATTERNS_A_FEATURE = 8
 
 
 class Pass(NamedTuple):
@@ -26,7 +29,7 @@ class Pass(NamedTuple):
 
     def totals(self, work: Callable[["Pass", slice], TileResult], label: str) -> TileResult:
         """Run over the features. Scores are joined, the highest peaks stay, the rest add up."""
-        tiles = feature_tiles(self.part.n_features, max(2 * self.part.n_rows, len(self.flips)))
+        tiles = feature_tiles(self.part.n_features, 4 * self.part.n_rows)
         totals: TileResult = {}
         scores = []
         for tile in map_tiles(work, self, tiles, label=label):
@@ -49,11 +52,27 @@ class Pass(NamedTuple):
         values = self.values(columns)
         return (values.take(cut, axis=1) for cut in self.cuts)
 
+    def peaks(self, units: Floats) -> Singles:
+        """The peaks of differences of length 1, among the features that could reach one.
+
+        Where features outnumber the patterns of signs, each pattern matches some of them in
+        full. So the high peaks all come from those whose absolute differences add up to most,
+        and choosing by that sum is valid because no flip changes it.
+        """
+        n_features, n_pairs = units.shape[-2:]
+        shortlist = max(LEAST_SHORTLIST, 2**n_pairs // PATTERNS_A_FEATURE)
+        count = math.ceil(n_features * shortlist / self.part.n_features)
+        if count < n_features:
+            reach = np.einsum("...i->...", np.abs(units))
+            best = np.argpartition(-reach, count, axis=-1)[..., :count, None]
+            units = np.take_along_axis(units, best, axis=-2)
+        return peaks(units, self.flips)
+
     def summarised(self, differences: Floats) -> TileResult:
         """What the tests need of differences that are (summaries, cuts, features, pairs)."""
         units = unit_length(differences)
         return {
             "grams": grams(units),
-            "peaks": peaks(units, self.flips),
+            "peaks": self.peaks(units),
             "scores": units.sum(axis=3).mean(axis=1),
         }

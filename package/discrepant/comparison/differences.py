@@ -8,7 +8,7 @@ import numpy as np
 from ..calibration import Null
 from ..calibration.combination import combined_evidence
 from ..inputs import Floats
-from .scores import Singles
+from .scores import Singles, feature_tiles
 
 CONFIDENCE = 0.95
 ROUNDING = 1e-9
@@ -48,10 +48,12 @@ def grams(differences: Floats) -> Floats:
 
 def peaks(differences: Floats, flips: Singles) -> Singles:
     """The largest squared total of any feature, under each pattern of signs."""
-    found = np.empty((*differences.shape[:-2], len(flips)), dtype=np.float32)
-    for index in np.ndindex(found.shape[:-1]):
-        totals = differences[index].astype(np.float32) @ flips.T
-        found[index] = np.maximum(totals.max(axis=0), -totals.min(axis=0))
+    found = np.zeros((*differences.shape[:-2], len(flips)), dtype=np.float32)
+    singles = differences.astype(np.float32)
+    for rows in feature_tiles(differences.shape[-2], 2 * len(flips), usual_width=32):
+        for index in np.ndindex(found.shape[:-1]):
+            totals = singles[index][rows] @ flips.T
+            np.maximum(found[index], np.abs(totals, out=totals).max(axis=0), out=found[index])
     return np.square(found)
 
 
@@ -86,10 +88,23 @@ def root_mean_square(grams_by_cut: Floats, more_variance: float = 0.0, bias: flo
     count = grams_by_cut.shape[-1]
     agreement = _hollow(grams_by_cut).sum(axis=-1) / (count - 1)
     variance = 4 * (count - 1) / (count - 2) ** 2 * agreement.var(axis=-1).mean()
-    margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(variance + more_variance)
-    margin += bias * abs(agreement.mean())
-    squares = agreement.mean() + np.array([0, -margin, margin])
-    return Effect(*np.sqrt(np.maximum(squares, 0.0)).tolist())
+    square, quantile = agreement.mean(), stdtrit(count - 1, (1 + CONFIDENCE) / 2)
+    margin = quantile * np.sqrt(variance + more_variance)
+    # Along one direction the limits are (d ± e)² = d² ± 2de + e². The jackknife gives only 2de.
+    curve = quantile**2 * _leading_variance(grams_by_cut) / count
+    low = (square - margin + min(curve, square, margin / 2)) / (1 + bias)
+    high = square + margin + curve + bias * abs(square)
+    return Effect(*np.sqrt(np.maximum([square, low, high], 0.0)).tolist())
+
+
+def _leading_variance(grams_by_cut: Floats) -> float:
+    """The variance of the differences along the direction in which they vary most."""
+    count = grams_by_cut.shape[-1]
+    centring = np.eye(count) - 1 / count
+    values = np.linalg.eigvalsh(_hollow(centring @ grams_by_cut @ centring))
+    # Without the diagonal, noise spreads the eigenvalues evenly about their median.
+    lead = values[:, -1] + values[:, 0] - 2 * np.median(values, axis=1)
+    return max(float(lead.mean()), 0.0) / (count - 1)
 
 
 def _hollow(gram: Floats) -> Floats:

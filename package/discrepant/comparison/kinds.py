@@ -65,7 +65,9 @@ def assess_kinds(part: Part, level: float, seed: int) -> dict[str, Assessment]:
     reasons |= _entangled(findings, is_tied, level)
     if isinstance(spreads := findings.get("scale"), ScaleFinding) and _shape_may_differ(findings):
         findings["scale"] = replace(spreads, pvalue=max(spreads.pvalue, spreads.plain_pvalue))
-        if spreads.pvalue <= level < spreads.plain_pvalue:
+        shape_differs = "shape" in findings and findings["shape"].pvalue <= level
+        is_doubtful = spreads.plain_pvalue > level or (shape_differs and spreads.may_be_tails)
+        if spreads.pvalue <= level and is_doubtful:
             reasons.setdefault("scale", "it cannot be told from a difference in shape")
     groups = tuple(map(str, part.design.groups))
     blank = np.full(part.n_features, np.nan)

@@ -7,6 +7,8 @@ import numpy as np
 from ..inputs import Floats
 from .blocks import TINY
 
+SHORT = 6
+
 
 def l_ratios(values: Floats) -> Floats:
     """The L-skewness and L-kurtosis along the last axis, stacked. A constant has 0.
@@ -14,9 +16,23 @@ def l_ratios(values: Floats) -> Floats:
     >>> l_ratios(np.array([0.0, 0.0, 0.0, 1.0])).round(6).tolist()
     [1.0, 1.0]
     """
-    ordered = np.sort(values, axis=-1).reshape(-1, values.shape[-1])
-    moments = _gap_weights(values.shape[-1]) @ np.diff(ordered, axis=1).T
+    size = values.shape[-1]
+    ordered = _sorted_columns(values.reshape(-1, size).T)
+    moments = _gap_weights(size) @ np.diff(ordered, axis=0)
     return (moments[1:] / (moments[0] + TINY)).reshape(2, *values.shape[:-1])
+
+
+def _sorted_columns(values: Floats) -> Floats:
+    """Short columns are sorted all at once, by exchanging neighbours."""
+    if len(values) > SHORT:
+        return np.sort(values, axis=0)
+    ordered = values.copy()
+    for turn in range(len(ordered)):
+        upper, lower = ordered[turn % 2 : -1 : 2], ordered[turn % 2 + 1 :: 2]
+        least = np.minimum(upper, lower)
+        np.maximum(upper, lower, out=lower)
+        upper[:] = least
+    return ordered
 
 
 def pseudo_values(values: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal
 
-from ..calibration import adjust_for_covariates, least_pvalue, pairwise_followups
+from ..calibration import adjust_for_covariates, followup_notes, least_pvalue, pairwise_followups
 from ..execution import require_memory
 from ..inputs import (
     Study,
@@ -138,7 +138,7 @@ def compare(
         contributions=contributions,
         pairwise=pairwise,
         null_values=null.values,
-        notes=(*study.notes, *_limits(study, alpha, n_resamples)),
+        notes=(*study.notes, *followup_notes(study.design), *_limits(study, alpha, n_resamples)),
         settings={
             "kinds": kinds,
             "alpha": alpha,

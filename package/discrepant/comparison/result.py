@@ -120,8 +120,11 @@ class Comparison(Result):
         text = f"{kind.capitalize()}: {SUBJECTS[kind]} differ (p = {row.pvalue:.2g}){between}. "
         if row.direction:
             text += f"They are {'mostly ' if self.n_features > 1 else ''}{row.direction}. "
-        text += EFFECTS[kind].format(_figure(row.effect))
-        text += f" ({_figure(row.low)} to {_figure(row.high)})."
+        if kind == "location" and row.effect == math.inf:
+            text += "The gap is unbounded, since a feature is constant within each group."
+        else:
+            text += EFFECTS[kind].format(_figure(row.effect))
+            text += f" ({_figure(row.low)} to {_figure(row.high)})."
         return text if self.n_features == 1 else f"{text} Leading features: {row.features}."
 
 

@@ -19,6 +19,7 @@ from .differences import (
     grams,
     root_mean_square,
 )
+from .extremes import fragility, shortfall
 from .part import Part
 from .spikes import without_spikes
 
@@ -27,6 +28,8 @@ WEIGHTS = [0.25, 0.1, 0.15, 0.5]
 LEAST_DIVISOR = 1e-3
 # Over the rows a group, the allowance for the squared effect's relative bias on skewed data.
 BIAS = 12
+# Tails no heavier than those of t₅ or gamma(2) stay below this with 60 rows a group.
+NOTABLE_SHORTFALL = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +37,17 @@ class ScaleFinding(Finding):
     """The main test bounds each difference, so it bears outliers but also responds to shape.
 
     ``plain_pvalue`` is from the plain differences of variances: weaker, but blind to shape.
+    ``shortfall`` is how far unseen extremes may have lowered a log variance.
     """
 
     plain_pvalue: float
+    shortfall: float
+
+    @property
+    def may_be_tails(self) -> bool:
+        """Whether extremes that one group has yet to show could explain the whole difference."""
+        # A log variance ratio is twice this log, and one group's shortfall twice that of both.
+        return self.shortfall > max(math.log(self.effect.low), NOTABLE_SHORTFALL)
 
 
 def scale(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> ScaleFinding:
@@ -54,9 +65,11 @@ def scale(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> ScaleFinding
         plain_common = common_statistic(totals["plain_sums"][cut], flips)
         plain.append(flip_pvalue([plain_dense, plain_common], [0.5, 0.5]))
     gap = root_mean_square(totals["effects"] / n_used, bias=BIAS / cutter.n_pairs)
-    effect = Effect(*map(_ratio, gap))
+    missed = shortfall(float(totals["fragility"]) / n_used)
+    # Heavy tails shrink the estimate towards 1, and less than they move a gap in location.
+    effect = Effect(_ratio(gap.estimate), _ratio(gap.low), _ratio(gap.high * math.exp(missed / 4)))
     return ScaleFinding(
-        float(np.median(bounded)), effect, totals["scores"], float(np.median(plain))
+        float(np.median(bounded)), effect, totals["scores"], float(np.median(plain)), missed
     )
 
 
@@ -66,7 +79,10 @@ def _ratio(gap: float) -> float:
 
 
 def _scale_tile(shared: Pass, columns: slice) -> TileResult:
-    variances = np.array([_sum_of_squares(blocks) for blocks in shared.blocks(columns)])
+    cuts = list(shared.blocks(columns))
+    variances = np.array([_sum_of_squares(blocks) for blocks in cuts])
+    residuals = cuts[0] - cuts[0].mean(axis=(2, 3), keepdims=True)
+    squares = np.square(residuals).reshape(len(residuals), -1)
     first, second = variances[:, :, 0], variances[:, :, 1]
     gaps, means = second - first, (first + second) / 2 + TINY
     bounded, level = gaps / means, means.mean(axis=2, keepdims=True)
@@ -77,6 +93,7 @@ def _scale_tile(shared: Pass, columns: slice) -> TileResult:
         "effects": grams(gaps / level),
         "plain_grams": grams(plain),
         "plain_sums": plain.sum(axis=1),
+        "fragility": fragility(squares) @ shared.usable[columns],
     }
 
 

@@ -74,12 +74,14 @@ def _absent(not_found: dict[Any, list[Any]]) -> list[Any]:
 
 
 def _nothing_to_test(not_found: dict[Any, list[Any]], features: pd.Index, min_size: int) -> str:
-    problem = f"No set has {min_size} or more members among the features."
+    enough = "a member" if min_size == 1 else f"{min_size} or more members"
+    problem = f"No set has {enough} among the features."
     if not not_found:
-        return f"{problem} Lower `min_size=`."
+        return f"{problem} {'Every set is empty' if min_size == 1 else 'Lower `min_size=`'}."
+    or_lower = "" if min_size == 1 else ", or lower `min_size=`"
     return (
         f"{problem} The sets name {listed(_absent(not_found), 3)}, while the features are "
-        f"{listed(features, 3)}. Use the same kind of name in both, or lower `min_size=`."
+        f"{listed(features, 3)}. Use the same kind of name in both{or_lower}."
     )
 
 

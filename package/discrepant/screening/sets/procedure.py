@@ -6,7 +6,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ...calibration import MAX_RESAMPLES, adjust_for_covariates, holm, least_pvalue, qvalues
+from ...calibration import (
+    MAX_RESAMPLES,
+    adjust_for_covariates,
+    followup_notes,
+    holm,
+    least_pvalue,
+    qvalues,
+)
 from ...comparison.part import Part, pairs_of_groups
 from ...execution import require_memory, resume, sending_data_once
 from ...inputs import Floats, Study, check_choice, check_count, check_number, pool
@@ -122,6 +129,7 @@ def screen_sets(
         pairwise=_followups(study, membership, selected, permuter),
         notes=(
             *study.notes,
+            *followup_notes(study.design),
             *membership_notes(membership, min_size),
             *_limits(study, tally, table, fdr),
         ),

@@ -1,0 +1,33 @@
+"""How far a sample's variance may fall short, because a few rare values hold much of the true one.
+
+Most samples from a heavy-tailed law miss its extremes. That biases every feature in the same
+direction, so averaging over features narrows an interval and leaves the bias as it is.
+"""
+
+import numpy as np
+
+from ..inputs import Floats
+from .blocks import TINY
+
+# The jackknife sees only the extremes that were drawn. On log-normal, t₃ and speech data the
+# log variance fell short by up to this many times the fragility.
+UNSEEN = 5.0
+LARGEST_SHARE = 0.99
+NORMAL_KURTOSIS = 3
+
+
+def fragility(squares: Floats) -> Floats:
+    """How much leaving out single rows moves each log variance, beyond what normal data give.
+
+    ``squares`` holds squared residuals as (features, rows). The result is twice the jackknife's
+    bias: the excess kurtosis over the rows when that is small, and more when one row dominates.
+    """
+    shares = squares / (squares.sum(axis=1, keepdims=True) + TINY)
+    np.minimum(shares, LARGEST_SHARE, out=shares)
+    bias = -np.log(1 - shares).sum(axis=1) - shares.sum(axis=1)
+    return 2 * bias - NORMAL_KURTOSIS / squares.shape[1]
+
+
+def shortfall(mean_fragility: float) -> float:
+    """The allowance for the log of the true variance over the sample's."""
+    return UNSEEN * max(mean_fragility, 0.0)
