@@ -46,7 +46,7 @@ mac_statistic <- function(x, ...) UseMethod("mac_statistic")
 
 #' @rdname energy_distance
 #' @export
-mac_statistic.default <- function(x, y = NULL, ..., groups = NULL) {
+mac_statistic.default <- function(x, y = NULL, ..., groups = NULL, nan_policy = "raise") {
   check_dots(list(...))
   analyse("mac_statistic")
 }

@@ -44,7 +44,7 @@ mmd_squared(x, ...)
 
 mac_statistic(x, ...)
 
-\method{mac_statistic}{default}(x, y = NULL, ..., groups = NULL)
+\method{mac_statistic}{default}(x, y = NULL, ..., groups = NULL, nan_policy = "raise")
 
 \method{mac_statistic}{formula}(formula, data = NULL, ..., subset = NULL)
 }

@@ -130,3 +130,10 @@ def test_the_value_of_a_constant_column_changes_nothing():
     samples = np.random.default_rng(0).normal(size=(2, 40, 2))
     padded = (np.pad(samples, [(0, 0), (0, 0), (1, 0)], constant_values=c) for c in (0, 1.7e18))
     assert len({dc.mac_statistic(*own) for own in padded}) == 1
+
+
+def test_the_statistic_takes_labels_and_can_omit_gaps():
+    values, labels = [1, 3, 3, 4, 10, np.nan, 1, 4, 5, 7, 9], [0] * 6 + [1] * 5
+    assert dc.mac_statistic(values, groups=labels, nan_policy="omit") == pytest.approx(2.5)
+    with pytest.raises(dc.InputError, match="two groups"):
+        dc.mac_statistic(range(6), groups=[0, 1, 2] * 2)

@@ -68,7 +68,6 @@ def test_arguments_and_defaults_are_the_same(r_side):
     only_in_r = {
         "Kernel": {".f": "required"},
         "symbolic.derive": {"order": 2},
-        "mac_statistic": {"y": None, "groups": None},
     }
     expected = {name: python_defaults(name) | only_in_r.get(name, {}) for name in FUNCTIONS}
     found = {name: dict(r_side["functions"][r_name] or {}) for name, r_name in FUNCTIONS.items()}

@@ -1,11 +1,13 @@
 """What is known of each row besides its features: group, stratum, cluster and covariates."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .design import Codes
 from .errors import InputError, listed, plural
@@ -123,14 +125,25 @@ def per_row(value: Any, rows: pd.Index, argument: str, notes: list[str]) -> pd.D
             f"`{argument}=` has {plural(len(frame), 'value')} but the data have {len(rows):,} "
             "rows. Give one per row, and check that the samples are in rows, not columns."
         )
-    texts = frame.select_dtypes(exclude=["number", "bool", "datetime"])
-    gaps = frame.isna().to_numpy().any(axis=1) | texts.isin(BLANK_LABELS).to_numpy(bool).any(axis=1)
+    gaps = np.zeros(len(rows), dtype=bool)
+    for _, column in frame.items():
+        gaps |= _is_missing(column)
     if gaps.any():
         raise InputError(
             f"`{argument}=` is missing for row {listed(rows[gaps])}. "
             "Fill in the value, or remove the row."
         )
     return frame.set_axis(rows)
+
+
+def _is_missing(column: pd.Series) -> NDArray[np.bool_]:
+    """Where a value is absent, or is text that stands for an absent one."""
+    missing = pd.isna(column.array)
+    if column.dtype.kind == "O" and any(
+        v in BLANK_LABELS for v in column.unique() if isinstance(v, str)
+    ):
+        return missing | column.isin(BLANK_LABELS).to_numpy(bool)
+    return missing
 
 
 def _aligned(frame: pd.DataFrame, rows: pd.Index, argument: str, notes: list[str]) -> pd.DataFrame:
@@ -158,9 +171,10 @@ def _aligned(frame: pd.DataFrame, rows: pd.Index, argument: str, notes: list[str
 
 def categories(frame: pd.DataFrame, argument: str) -> tuple[Codes, tuple[Hashable, ...]]:
     """Code the distinct rows of a frame, in sorted order or that of a categorical's levels."""
-    for _, labels in frame.items():
+    columns = [labels for _, labels in frame.items()]
+    for labels in columns:
         _check_one_type(labels, argument)
-    column = frame.iloc[:, 0] if frame.shape[1] == 1 else pd.MultiIndex.from_frame(frame)
+    column = columns[0] if len(columns) == 1 else pd.MultiIndex.from_frame(frame)
     codes, levels = column.factorize(sort=True)
     return codes, tuple(levels.tolist())
 
@@ -169,10 +183,10 @@ def _check_one_type(labels: pd.Series, argument: str) -> None:
     """Refuse 1 beside "1", which would print as one label and count as two."""
     if labels.dtype.kind != "O":
         return
-    texts = pd.Index(labels.unique().tolist(), tupleize_cols=False).map(str)
-    if texts.has_duplicates:
+    counts = Counter(map(str, labels.unique().tolist()))
+    if repeated := [text for text, count in counts.items() if count > 1]:
         raise InputError(
-            f"`{argument}=` holds {listed(texts[texts.duplicated()])} both as text and as another "
+            f"`{argument}=` holds {listed(repeated)} both as text and as another "
             "type. Convert all its values to one type."
         )
 

@@ -39,7 +39,9 @@ class MacResult(TestResult):
         return [repr(self.best)]
 
 
-def mac_statistic(x: Any, y: Any) -> float:
+def mac_statistic(
+    x: Any, y: Any = None, *, groups: Any = None, nan_policy: NanPolicy = "raise"
+) -> float:
     """MAC₁, MAC₂ or MAC₃ of two samples, by their number of columns. See `mac_test`.
 
     Examples
@@ -49,7 +51,8 @@ def mac_statistic(x: Any, y: Any) -> float:
     >>> mac_statistic([[0, 0], [1, 1]] * 5, [[0, 1], [1, 0]] * 5)
     20.0
     """
-    study = pool([x, y])
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    study = pool([x, y], groups, nan_policy=nan_policy)
     _check_size(study)
     return float(_search(study.block(), study.design.labels[None, :])[0][0])
 

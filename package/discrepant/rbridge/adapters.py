@@ -45,13 +45,6 @@ def verify_kernel(kernel: Any) -> dict[str, Any]:
     return {"findings": findings, "text": restate(verification.summary())}
 
 
-def mac_statistic(x: Any, y: Any = None, groups: Any = None) -> float:
-    """MAC of two samples, or of the two groups of one table, which is what a formula gives."""
-    if groups is None:
-        return discrepant.mac_statistic(x, y)
-    return discrepant.mac_test(x, y, n_resamples=1, groups=groups, rng=0).statistic
-
-
 def write_report(data: Any, **keywords: Any) -> Any:
     """A report, with the design's columns back in the data so that the page can name them."""
     frames = {name: v for name in DESIGN if isinstance(v := keywords.get(name), pd.DataFrame)}
@@ -85,7 +78,6 @@ ADAPTERS: dict[str, Callable[..., Any]] = {
     "verify_kernel": verify_kernel,
     "Population": lambda population: repr(population),
     "simulate": lambda population, nsim, rng: population.sample(nsim, rng),
-    "mac_statistic": mac_statistic,
     "plot": pictures.plot,
     "plot_sensitivity": pictures.plot_sensitivity,
     "write_report": write_report,
