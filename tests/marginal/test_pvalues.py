@@ -19,6 +19,7 @@ from benchmarks.studies.marginal_oracles import (
 from benchmarks.studies.marginal_tails import cluster_ratios
 from discrepant.mac.single import Cases, mac_contrasts
 from discrepant.mac.ties import sort_features
+from discrepant.screening.marginal import permuted
 from discrepant.screening.marginal.rank_tails import rank_tails
 from discrepant.screening.marginal.sample_size import draw_signals
 from tests.rates import assert_rate_at_least, assert_rate_at_most
@@ -203,3 +204,31 @@ def test_pairs_that_all_rise_come_near_the_least_pvalue():
 @pytest.mark.parametrize("statistic", ["mac", "ks"])
 def test_far_tails_with_clusters_are_safe(statistic):
     assert max(cluster_ratios(statistic, np.random.default_rng(20))) < 2
+
+
+def assert_bounds_change_nothing(monkeypatch, **study):
+    monkeypatch.setattr(permuted, "WORTH_BOUNDING", 0)
+    bounded = pvalues(**study)
+    monkeypatch.setattr(permuted, "LABELS_KEPT", 0)
+    np.testing.assert_array_equal(bounded, pvalues(**study))
+
+
+@pytest.mark.parametrize("statistic", ["combined", "mac"])
+@pytest.mark.parametrize("design", ["pairs", "batches", "small group", "clusters"])
+def test_starting_from_bounds_changes_no_pvalue(monkeypatch, design, statistic):
+    rng = np.random.default_rng(21)
+    studies = [structured_study(design, kind, 20, rng) for kind in KINDS]
+    data, groups = np.hstack([s["data"] for s in studies]).astype(float), studies[0]["groups"]
+    data[groups == groups[0], ::8] += 2
+    data[3, ::25] = np.nan
+    assert_bounds_change_nothing(monkeypatch, **studies[0] | {"data": data}, statistic=statistic)
+
+
+@pytest.mark.parametrize(("rows", "n_groups", "features"), [(12, 2, 20), (16, 2, 120), (60, 3, 60)])
+def test_bounds_with_listed_labelings_or_three_groups(monkeypatch, rows, n_groups, features):
+    data, groups = (
+        np.random.default_rng(22).normal(size=(rows, features)),
+        np.arange(rows) % n_groups,
+    )
+    data[groups == 0, ::5] += 2
+    assert_bounds_change_nothing(monkeypatch, data=data, groups=groups, method="permutation")

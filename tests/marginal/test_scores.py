@@ -8,6 +8,7 @@ import discrepant as dc
 from benchmarks.direct_mac import mac
 from benchmarks.studies.marginal_oracles import KINDS, null_features
 from benchmarks.studies.marginal_power import mac_with_least_cell
+from discrepant.mac.hull import mac_ceilings
 from discrepant.mac.single import Cases, mac1_ball, mac_contrasts
 from discrepant.mac.ties import sort_features
 
@@ -116,3 +117,43 @@ def test_a_least_cell_size_equals_a_direct_count(least):
     cases = Cases.crossing(np.arange(60), labels[None, :].astype(np.uint8))
     expected = [mac_with_least_cell(np.sort(x), x.argsort() < 12, least) for x in data]
     np.testing.assert_allclose(mac_contrasts(sort_features(data), cases, 0, least)[0], expected)
+
+
+@pytest.mark.parametrize("origin", [1.7e9, 1e15, 1.7e15, -1.7e15, 2**53 - 100])
+def test_neighbouring_timestamps_stay_distinct(origin):
+    data, in_first = np.random.default_rng(30).integers(60, size=(60, 20)), np.arange(60) < 25
+    found = dc.mac_scores(data + int(origin), in_first)
+    np.testing.assert_allclose(found, direct_scores(data, in_first), rtol=1e-12)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("rows", "least_cell"), [(4, 1), (33, 1), (400, 1), (400, 40), (5000, 1)])
+def test_ceilings_are_never_below_the_statistic(kind, rows, least_cell):
+    rng = np.random.default_rng(31)
+    values = null_features(kind, rows, 6, rng).T
+    shares = rng.uniform(0.01, 0.99, size=(70, 1))
+    is_member = rng.random((70, rows)) < shares
+    is_member[-10:] = values[0].argsort().argsort() < shares[-10:] * rows
+    is_member[:, :2] = True, False
+    features, which = sort_features(values), np.arange(6)
+    cases = Cases.crossing(which, is_member.astype(np.uint8))
+    exact = mac_contrasts(features, cases, 1, least_cell).statistic.reshape(6, -1)
+    assert (mac_ceilings(features, which, is_member, least_cell) >= exact).all()
+
+
+def test_ceilings_are_close_for_like_groups():
+    rng = np.random.default_rng(32)
+    features, which = sort_features(rng.normal(size=(5, 400))), np.arange(5)
+    labels = rng.permuted(np.tile(np.arange(400) % 2, (100, 1)), axis=1).astype(np.uint8)
+    exact = mac_contrasts(features, Cases.crossing(which, labels), 0).statistic
+    assert np.median(mac_ceilings(features, which, labels == 0).ravel() / exact) < 1.2
+
+
+@pytest.mark.parametrize(
+    "bits", [0x7FF8 << 48, 0xFFF8 << 48, 0x7FF00000000007A2]
+)  # The last is R's NA.
+def test_every_kind_of_nan_is_missing(bits):
+    data, in_first = np.random.default_rng(33).normal(size=(30, 5)), np.arange(30) < 15
+    data.view(np.uint64)[0] = bits
+    expected = direct_scores(data[1:], in_first[1:])
+    np.testing.assert_allclose(dc.mac_scores(data, in_first), expected, rtol=1e-12)

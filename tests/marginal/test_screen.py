@@ -172,3 +172,8 @@ def test_a_screen_loads_neither_scipy_stats_nor_sympy():
         "sys.exit('scipy.stats' in sys.modules or 'sympy' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_refuses_a_threshold_that_ks_cannot_pass():
+    with pytest.raises(dc.InputError, match="at most 1"):
+        dc.screen_marginal(np.arange(8), np.arange(8) < 4, "ks", threshold=25)

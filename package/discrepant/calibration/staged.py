@@ -3,9 +3,12 @@
 A test goes on to the next stage only if its p-value is below a cutoff, and cutoffs fall from
 stage to stage. So a final p-value is at most α only if one particular stage's is, and it is as
 valid as those are.
+
+A p-value depends only on each component's few largest values. So a costly statistic may give
+upper bounds at first, and is then worked out only where a bound is among the largest.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +22,10 @@ GROWTH = 8
 ENOUGH_HITS = 10
 # The last stage lists every labeling if there are at most this many times the draws asked for.
 WORTH_LISTING = 10
+# A tail may rely on so many of the largest drawn values, and the one below them.
+TAIL_DRAWS = 100
+# So many times only the largest bounds are worked out; then all that could still matter.
+FRUGAL_ROUNDS = 4
 
 Indices = NDArray[np.intp]
 Values = NDArray[np.float32]
@@ -26,6 +33,8 @@ Values = NDArray[np.float32]
 Statistics = Callable[[Indices, Labels], Floats]
 # Some tests and their values, the observed labeling's first -> p-values beyond those draws.
 Tail = Callable[[Indices, Values], Floats]
+# Tests, labelings and picks -> one component's value for each test under its picked labeling.
+Settler = Callable[[Indices, Labels, Indices], Floats]
 
 
 class Effort(NamedTuple):
@@ -38,39 +47,104 @@ class Effort(NamedTuple):
         """Whether the last stage is exact."""
         return count_labelings(design) <= WORTH_LISTING * self.n_resamples
 
+    def most_labelings(self, design: Design) -> int:
+        """How many labelings the last stage has."""
+        return int(count_labelings(design)) if self.can_list(design) else self.n_resamples
+
 
 def staged_pvalues(
-    statistics: Statistics, tail: Tail, n_tests: int, design: Design, effort: Effort, seed: int
+    statistics: Statistics,
+    tail: Tail,
+    n_tests: int,
+    design: Design,
+    effort: Effort,
+    seed: int,
+    settlers: Sequence[Settler] = (),
 ) -> Floats:
-    """Each test's p-value for the smallest p-value among its components."""
-    exact = effort.can_list(design)
-    last = int(count_labelings(design)) if exact else effort.n_resamples
+    """Each test's p-value for the smallest p-value among its components.
+
+    For the first components, one for each of the ``settlers``, ``statistics`` gives upper bounds.
+    All labelings are then kept in memory.
+    """
+    last = effort.most_labelings(design)
     block = max(1, LABELS_AT_ONCE // len(design.labels))
-
-    def evaluate(tests: Indices, labels: Labels) -> Values:
-        # Single precision makes ties of values that differ only by rounding.
-        return statistics(tests, labels).astype(np.float32)
-
-    pvalues, tests = np.ones(n_tests), np.arange(n_tests)
-    values = evaluate(tests, design.labels[None, :])
+    pvalues, drawn = np.ones(n_tests), _Drawn(statistics, settlers, n_tests, design)
     for stage, count in enumerate(_stages(last, effort.stop_early)):
-        if exact and count == last:
-            values = np.concatenate([values[..., :1], evaluate(tests, all_labelings(design))], 2)
-            pvalues[tests] = _hits(values[..., 1:], values[..., :1]) / last
+        if count == last and effort.can_list(design):
+            drawn.extend([all_labelings(design)], keeping=1)
+            drawn.settle()
+            pvalues[drawn.tests] = _hits(drawn.values[..., 1:], drawn.values[..., :1]) / last
             return pvalues
-        drawn = labelings(design, count + 1 - values.shape[2], [seed, stage], block)
-        values = np.concatenate([values, *(evaluate(tests, labels) for labels in drawn)], axis=2)
-        hits = _hits(values, values[..., :1])
-        pvalues[tests] = hits / (count + 1)
+        done = drawn.values.shape[2]
+        drawn.extend(labelings(design, count + 1 - done, [seed, stage], block), keeping=done)
+        drawn.settle()
+        hits = _hits(drawn.values, drawn.values[..., :1])
+        pvalues[drawn.tests] = hits / (count + 1)
         if count < last:
-            tests, values = tests[hits <= ENOUGH_HITS], values[hits <= ENOUGH_HITS]
-        if not len(tests):
+            drawn.narrow(hits <= ENOUGH_HITS)
+        if not len(drawn.tests):
             return pvalues
-    unmatched = (values[..., 0] > values[..., 1:].max(axis=2)).any(axis=1)
-    if unmatched.any():
-        tests = tests[unmatched]
-        pvalues[tests] = np.minimum(pvalues[tests], tail(tests, values[unmatched]))
+    drawn.narrow((drawn.values[..., 0] > drawn.values[..., 1:].max(axis=2)).any(axis=1))
+    if len(tests := drawn.tests):
+        drawn.settle(least_depth=TAIL_DRAWS + 2)
+        pvalues[tests] = np.minimum(pvalues[tests], tail(tests, drawn.values))
     return pvalues
+
+
+class _Drawn:
+    """The running tests' values under the labelings so far, the observed one first.
+
+    Single precision makes ties of values that differ only by rounding.
+    """
+
+    def __init__(
+        self, statistics: Statistics, settlers: Sequence[Settler], n_tests: int, design: Design
+    ) -> None:
+        self.statistics, self.settlers = statistics, settlers
+        self.tests, self.labels = np.arange(n_tests), np.array([design.labels])
+        self.values = statistics(self.tests, self.labels).astype(np.float32)
+        self.is_bound = np.ones((n_tests, len(settlers), 1), dtype=bool)
+        for component in range(len(settlers)):
+            self._work_out(component, self.is_bound[:, component])
+
+    def extend(self, blocks: Iterable[Labels], keeping: int) -> None:
+        """Put blocks of labelings after the first so many."""
+        values, labels = [self.values[..., :keeping]], [self.labels[:keeping]]
+        for block in blocks:
+            values.append(self.statistics(self.tests, block).astype(np.float32))
+            if self.settlers:
+                labels.append(block)
+        self.values, self.labels = np.concatenate(values, axis=2), np.concatenate(labels)
+        is_bound = np.ones_like(self.values[:, : len(self.settlers)], dtype=bool)
+        is_bound[..., :keeping] = self.is_bound[..., :keeping]
+        self.is_bound = is_bound
+
+    def narrow(self, kept: NDArray[np.bool_]) -> None:
+        """Go on with some of the tests."""
+        self.tests, self.values = self.tests[kept], self.values[kept]
+        self.is_bound = self.is_bound[kept]
+
+    def settle(self, least_depth: int = 1) -> None:
+        """Make each component's largest values true ones, to one place past the observed rank."""
+        for component in range(len(self.settlers)):
+            values, is_bound = self.values[:, component], self.is_bound[:, component]
+            for _ in range(FRUGAL_ROUNDS):
+                depth = np.maximum(_best_rank(self.values, self.values[..., :1]) + 1, least_depth)
+                wanted = is_bound & (values >= _largest(values, depth))
+                if not wanted.any():
+                    break
+                self._work_out(component, wanted)
+            else:
+                # There are now enough true values to rule out every bound below them.
+                known = np.where(is_bound, -np.inf, values)
+                self._work_out(component, is_bound & (values > _largest(known, depth)))
+
+    def _work_out(self, component: int, wanted: NDArray[np.bool_]) -> None:
+        tests, picks = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
+        if len(tests):
+            found = self.settlers[component](self.tests[tests], self.labels, picks)
+            self.values[tests, component, picks] = found
+            self.is_bound[tests, component, picks] = False
 
 
 def _stages(last: int, stop_early: bool) -> list[int]:
@@ -81,11 +155,19 @@ def _stages(last: int, stop_early: bool) -> list[int]:
     return [*counts, last]
 
 
+def _largest(values: Values, places: Indices) -> Values:
+    """Each test's value in that place from the top, or its least, keeping the labelings' axis."""
+    return np.sort(values)[np.arange(len(values)), ..., -np.minimum(places, values.shape[-1]), None]
+
+
+def _best_rank(values: Values, observed: Values) -> Indices:
+    return np.count_nonzero(values >= observed, axis=2).min(axis=1)
+
+
 def _hits(values: Values, observed: Values) -> Indices:
     """How many labelings rank, on some component, as high as the observed one does on its best."""
-    rank = np.count_nonzero(values >= observed, axis=2).min(axis=1)
+    rank = _best_rank(values, observed)
     if values.shape[1] == 1:
         return rank
-    count = values.shape[2]
-    next_best = np.sort(values, axis=2)[np.arange(len(values)), :, count - 1 - rank]
-    return np.where(rank == count, count, (values > next_best[..., None]).any(axis=1).sum(axis=1))
+    above = (values > _largest(values, rank + 1)).any(axis=1).sum(axis=1)
+    return np.where(rank == values.shape[2], rank, above)

@@ -128,7 +128,9 @@ def _tilted_draw(
 def _balancing_intercept(scores: Floats, count: int, tilt: float) -> float:
     """Log odds at which about ``count`` units are taken, so that no chance underflows."""
     even = math.log(count / (len(scores) - count))
-    low, high = even - tilt * scores.max(), even - tilt * scores.min()
+    low, high = np.inf, -np.inf
+    for score in scores:
+        low, high = min(low, even - tilt * score), max(high, even - tilt * score)
     while True:
         middle, expected = (low + high) / 2, 0.0
         for score in scores:

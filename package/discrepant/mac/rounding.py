@@ -8,6 +8,8 @@ from ..execution.jit import compiled
 VALUE_BLUR = 4 * float(np.finfo(np.float64).eps)
 # Centring hides how large the values once were, so distances get some slack of their own.
 DISTANCE_BLUR = 1e-11
+# Whole numbers such as timestamps are stored exactly up to here, and must not tie with the next.
+LARGEST_WHOLE, WHOLE_BLUR = 2.0**53, 0.75
 
 
 @compiled(inline="always")
@@ -20,4 +22,6 @@ def reach(centre: float, radius: float) -> float:
     >>> 0.4 - 0.3 <= 0.3 - 0.2, 0.4 - 0.3 <= reach(0.3, 0.3 - 0.2)
     (False, True)
     """
-    return radius * (1 + DISTANCE_BLUR) + VALUE_BLUR * np.abs(centre)
+    size = np.abs(centre)
+    blur = np.minimum(VALUE_BLUR * size, WHOLE_BLUR + size * (size > LARGEST_WHOLE))
+    return radius * (1 + DISTANCE_BLUR) + blur

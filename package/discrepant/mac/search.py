@@ -21,28 +21,40 @@ Best = tuple[float, int, int]
 FEW_BLOCKS = 20
 # A band is opened down to this share of its peak at a time, so that good balls come first.
 OPENED_SHARE = 0.9
+BOUND_STEPS, BAND_LIMIT = 2**20, 256
 
 
 @compiled(_nrt=False)
 def best_ball(levels: Floats, cuts: Counts, below: Counts, walk: Walk, least_cell: int) -> Best:
     """MAC₁ of one feature and its ball, among balls with so many rows inside and outside."""
-    best = (0.0, 0, len(levels))
+    # A plain 0 would make numba compile `_try_arc` a second time, for that constant.
+    best = (0.0, int(np.intp(0)), len(levels))
     if below[-1] == 0 or below[-1] == cuts[-1]:
         return best
     if len(levels) <= FEW_BLOCKS:
         return _try_every_interval(levels, cuts, below, least_cell)
-    n_bands, peaks, weights = survey(cuts, below, walk), walk.peaks, walk.weights
+    n_bands, peaks, weights, queue = survey(cuts, below, walk), walk.peaks, walk.weights, walk.queue
+    for band in range(n_bands):
+        is_allowed = walk.lengths[band + 1] > least_cell
+        queue[band] = _priority(weights[band] * peaks[band] ** 2, band) * is_allowed
     while True:
-        band, bound = -1, best[0]
-        for other in range(n_bands):
-            if weights[other] * peaks[other] ** 2 > bound and walk.lengths[other + 1] > least_cell:
-                band, bound = other, weights[other] * peaks[other] ** 2
-        if band < 0:
+        first = 0
+        for band in range(n_bands):
+            first = max(first, queue[band])
+        if first // BAND_LIMIT <= best[0] * BOUND_STEPS:
             return best
+        band = BAND_LIMIT - 1 - first % BAND_LIMIT
         needed = math.sqrt(best[0] / weights[band])
         floor = max(needed, math.floor(OPENED_SHARE * peaks[band]))
         best = _open_band(levels, cuts, below, walk, band, int(floor), least_cell, best)
         peaks[band] = floor if floor > needed else 0.0
+        queue[band] = _priority(weights[band] * peaks[band] ** 2, band)
+
+
+@compiled(inline="always")
+def _priority(bound: float, band: int) -> int:
+    """A bound, rounded up, and its band in one integer: their maximum takes no branches."""
+    return math.ceil(bound * BOUND_STEPS) * BAND_LIMIT + BAND_LIMIT - 1 - band
 
 
 @compiled(_nrt=False)

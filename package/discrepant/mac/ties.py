@@ -13,6 +13,7 @@ Counts = NDArray[np.int32]
 Indices = NDArray[np.intp]
 
 UNSORTED = -1
+INFINITY_BITS, ALL_BUT_SIGN = 0x7FF << 52, 2**63 - 1
 
 
 class SortedFeatures(NamedTuple):
@@ -43,7 +44,8 @@ def sort_features(values: Floats) -> SortedFeatures:
     count, rows = values.shape
     # The allocator keeps one block for the next tile, but hands three back to the system.
     room = np.empty((3, count * (rows + 1)))
-    levels = np.fmin(values, np.inf, out=room[0, : values.size].reshape(count, rows))  # NaN -> inf
+    levels = room[0, : values.size].reshape(count, rows)
+    levels[:] = values
     order = room[1, : values.size].view(np.intp).reshape(count, rows)
     cuts = room[2].view(np.int32)[: count * (rows + 1)].reshape(count, rows + 1)
     features = SortedFeatures(order, cuts, levels, np.full(count, UNSORTED, dtype=np.int32))
@@ -63,11 +65,15 @@ def sort_features(values: Floats) -> SortedFeatures:
 # These loops allocate nothing, so `_nrt=False` spares them numba's reference counting.
 @compiled(_nrt=False)
 def _pack_keys(bits: NDArray[np.int64], row_bits: int, keys: Indices) -> None:
+    """Make each value's sort key, and turn NaN into infinity."""
     for feature in range(len(bits)):
         for row in range(bits.shape[1]):
+            word = bits[feature, row]
+            word = INFINITY_BITS if (word & ALL_BUT_SIGN) > INFINITY_BITS else word
+            bits[feature, row] = word
             # Flipping a negative float's other bits makes integer order agree with its own.
-            flip = (bits[feature, row] >> 63) & (2**63 - 1)
-            keys[feature, row] = (bits[feature, row] ^ flip) & ~row_bits | row
+            flip = (word >> 63) & ALL_BUT_SIGN
+            keys[feature, row] = (word ^ flip) & ~row_bits | row
 
 
 @compiled(_nrt=False)

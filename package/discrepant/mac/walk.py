@@ -6,6 +6,7 @@ and arcs of up to half the circle cover every interval. Heights are scaled to 16
 vector instruction takes many at once. They only rule intervals out; values come from exact counts.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from ..execution.jit import compiled
 from ..inputs import Floats
 from .ties import Counts, Indices
+from .vectors import aligned
 
 Heights = NDArray[np.int16]
 lowest_bit: Any = numbers.trailing_zeros
@@ -34,7 +36,8 @@ class Walk(NamedTuple):
     ``highs[k, i]`` and ``lows[k, i]`` are its extremes over the 2ᵏ places from ``i`` on, and
     ``block_at[i]`` is the block that starts there, or -1. Band ``b`` holds the 2^``scales[b]``
     lengths from ``lengths[b]`` on. No arc of it that is still untried rises or falls by more than
-    ``peaks[b]``, and ``weights[b]`` times a squared rise bounds an arc's chi-square.
+    ``peaks[b]``, and ``weights[b]`` times a squared rise bounds an arc's chi-square. ``queue``
+    ranks the bands by those bounds.
     """
 
     highs: Heights
@@ -45,17 +48,26 @@ class Walk(NamedTuple):
     scales: Indices
     peaks: Floats
     weights: Floats
+    queue: Indices
 
     @classmethod
     def for_rows(cls, rows: int) -> "Walk":
         """Room for features of up to so many rows."""
-        scales, lengths = [], [1]
-        while lengths[-1] <= rows // 2:
-            scales.append(max(lengths[-1] // BANDS_PER_OCTAVE, 1).bit_length() - 1)
-            lengths.append(lengths[-1] + 2 ** scales[-1])
-        highs, lows = np.zeros((2, scales[-1] + 1, 2 * rows + 4 * LANES), dtype=np.int16)
-        bands = np.array(lengths), np.array(scales), *np.empty((2, len(scales)))
-        return cls(highs, lows, *np.empty((2, rows + 1), dtype=np.intp), *bands)
+        lengths, scales = _bands(rows)
+        shape = (2, int(scales[-1]) + 1, (2 * rows // LANES + 5) * LANES)
+        highs, lows = aligned(shape, np.int16)
+        block_at, starts, queue = np.empty((3, rows + 1), dtype=np.intp)
+        peaks, weights = np.empty((2, len(scales)))
+        return cls(highs, lows, block_at, starts, lengths, scales, peaks, weights, queue)
+
+
+@lru_cache
+def _bands(rows: int) -> tuple[Indices, Indices]:
+    scales, lengths = [], [1]
+    while lengths[-1] <= rows // 2:
+        scales.append(max(lengths[-1] // BANDS_PER_OCTAVE, 1).bit_length() - 1)
+        lengths.append(lengths[-1] + 2 ** scales[-1])
+    return np.array(lengths), np.array(scales)
 
 
 @compiled(inline="always")
@@ -67,7 +79,7 @@ def _whole_lanes(count: int) -> int:
 def survey(cuts: Counts, below: Counts, walk: Walk) -> int:
     """Draw the walk and find each band's peak. Returns the number of bands."""
     size, members = np.intp(cuts[-1]), np.intp(below[-1])
-    highs, lows, _, _, lengths, scales, peaks, weights = walk
+    highs, lows, _, _, lengths, scales, peaks, weights, _ = walk
     unit = WALK_RANGE * size / (members * (size - members))
     _draw(cuts, below, unit, highs[0], walk.block_at)
     starts = _whole_lanes(size)

@@ -36,7 +36,8 @@ def interval_tails(
     """Two rows: an upper estimate of each value's p-value, and a lower bound on it."""
     rows = features.order.shape[1]
     tails = np.empty((2, len(which)))
-    tables = log_factorials(rows), arc_table(rows), arc_table(rows)
+    work = arc_table(rows)
+    tables = log_factorials(rows), np.stack([work, work]), np.empty(2, np.intp), work
     _each_tail(features, which, members, values, is_ks, least_cell, tails, *tables)
     return tails
 
@@ -51,10 +52,12 @@ def _each_tail(
     least_cell: int,
     tails: Floats,
     log_factorial: Floats,
-    arcs: Floats,
+    tables: Floats,
+    counts: Indices,
     work: Floats,
 ) -> None:
-    tallied, count = (-1, -1, -1), 0
+    # A banded and a fine table of arcs are kept while cases have the same pattern.
+    tallied = (-1, -1, -1)
     for case, feature in enumerate(which):
         blocks = np.intp(features.n_blocks[feature])
         size, group = np.intp(features.cuts[feature, blocks]).item(), np.intp(members[case]).item()
@@ -64,11 +67,13 @@ def _each_tail(
         # Features without ties have the same arcs.
         pattern, upper, lower = (feature if blocks < size else -1, size, group), 0.0, 0.0
         cuts, exact = features.cuts[feature, : blocks + 1], blocks <= EXACT_BLOCKS
-        for fine in (False, True):
-            if fine or pattern != tallied:
-                count = tally_arcs(cuts, group, is_ks, least_cell, fine, arcs, work)
-                tallied = (-1, -1, -1) if fine else pattern
-            value = values[case]
+        if pattern != tallied:
+            tallied, counts[0], counts[1] = pattern, -1, -1
+        for fine in range(2):
+            arcs = tables[fine]
+            if counts[fine] < 0:
+                counts[fine] = tally_arcs(cuts, group, is_ks, least_cell, fine > 0, arcs, work)
+            count, value = counts[fine], values[case]
             upper, lower = _clumps(arcs, count, size, group, value, is_ks, exact, log_factorial)
             if fine:
                 upper = min(upper, REFINED_BELOW)  # This keeps the tail monotone.

@@ -1,23 +1,25 @@
 """P-values from each feature's own permutations, which any design allows."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ...calibration import least_pvalue
 from ...calibration.extrapolation import chance_of_same_table, exponential_tail
-from ...calibration.staged import Effort, Values, staged_pvalues
+from ...calibration.staged import TAIL_DRAWS, Effort, Settler, Values, staged_pvalues
 from ...calibration.sums import Urns
 from ...inputs import Design, Floats, Labels
-from ...mac.single import Cases
+from ...mac.hull import mac_ceilings
+from ...mac.single import Cases, mac_contrasts
 from ...mac.ties import Indices, SortedFeatures, sort_features
 from .bounds import SMALLEST_PVALUE, pvalue_bounds
 from .contrasts import Battery, Scan, Statistic
 from .interval_tails import interval_tails
 
-TAIL_DRAWS = 100
 QUANTILES = 9
+# Starting from upper bounds pays from so many values on, and keeps up to so many labels in memory.
+WORTH_BOUNDING, LABELS_KEPT = 1000, 2**26
 
 
 def permuted_pvalues(
@@ -32,19 +34,31 @@ def permuted_pvalues(
     for alike in by_gaps.values():
         rows = observed[alike[0]]
         own = design if rows.all() else design.subset(rows)
-        tests = _Tests(sort_features(values[alike][:, rows]), own, Battery.of(statistic, own))
-        found = staged_pvalues(tests.components, tests.tail, len(alike), own, effort, seed)
+        features = sort_features(values[alike][:, rows])
+        is_bounded = (
+            statistic != "ks"
+            and features.order.size >= WORTH_BOUNDING
+            and effort.most_labelings(own) * len(own.labels) <= LABELS_KEPT
+        )
+        tests = _Tests(features, own, Battery.of(statistic, own), is_bounded)
+        found = staged_pvalues(
+            tests.components, tests.tail, len(alike), own, effort, seed, tests.settlers
+        )
         pvalues[alike] = np.maximum(found, min(least_pvalue(own), 1.0))
     return np.maximum(pvalues, SMALLEST_PVALUE)
 
 
 @dataclass(frozen=True)
 class _Tests:
-    """Features without gaps. The components are the battery's scans, then its rank sums."""
+    """Features without gaps. The components are the battery's scans, then its rank sums.
+
+    If ``is_bounded``, the scans give upper bounds, which the settlers make exact.
+    """
 
     features: SortedFeatures
     design: Design
     battery: Battery
+    is_bounded: bool
 
     @cached_property
     def midranks(self) -> Floats:
@@ -65,23 +79,38 @@ class _Tests:
         """For each rank sum, its null means and the centred totals that it is drawn from."""
         return [urns.centred(self.midranks) for urns in self.urns[: self.battery.n_rank_sums]]
 
+    @property
+    def settlers(self) -> list[Settler]:
+        return [partial(self._settle, scan) for scan in self.battery.scans if self.is_bounded]
+
+    def _settle(self, scan: Scan, which: Indices, labelings: Labels, picks: Indices) -> Floats:
+        return mac_contrasts(self.features, Cases(which, labelings, picks), *scan).statistic
+
     def components(self, which: Indices, labelings: Labels) -> Floats:
-        found = self.battery.measure(self.features, Cases.crossing(which, labelings))
-        parts = [contrast.statistic.reshape(len(which), -1) for contrast in found]
-        for contrast, (means, _) in zip(found, self.rank_laws, strict=False):
-            distance = contrast.rank_excess.reshape(len(which), -1) - means[which, None]
-            parts.append(np.abs(distance).round(6))
+        if self.is_bounded:
+            parts = [
+                mac_ceilings(self.features, which, labelings == group, least_cell)
+                for group, least_cell in self.battery.scans
+            ]
+        else:
+            found = self.battery.measure(self.features, Cases.crossing(which, labelings))
+            parts = [contrast.statistic.reshape(len(which), -1) for contrast in found]
+        for group, (means, _) in enumerate(self.rank_laws):
+            sums = self.midranks[which] @ (labelings == group).astype(float).T
+            parts.append(np.abs(sums - means[which, None]).round(6))
         return np.stack(parts, axis=1)
 
     def tail(self, which: Indices, values: Values) -> Floats:
-        observed = Cases.crossing(which, self.design.labels[None, :])
-        found = self.battery.measure(self.features, observed)
         if self.design.is_plain:
+            observed = Cases.crossing(which, self.design.labels[None, :])
+            found = self.battery.measure(self.features, observed)
             return pvalue_bounds(self.features, which, found, self.battery)[0]
         scans = enumerate(self.battery.scans)
         tails = [self._scan_tail(which, scan, values[:, i]) for i, scan in scans]
         for group in range(self.battery.n_rank_sums):
-            tails.append(self._rank_tail(which, group, values[:, len(found) + group, 0]))
+            tails.append(
+                self._rank_tail(which, group, values[:, len(self.battery.scans) + group, 0])
+            )
         floor = [chance_of_same_table(ranks, self.design) for ranks in self.midranks[which]]
         return np.maximum(len(tails) * np.min(tails, axis=0), floor)
 

@@ -28,7 +28,7 @@ DESCRIPTIONS = ("auc", "group", "low", "high", "share_group", "share_rest", "n_g
 DEFAULT_RESAMPLES = 1999
 LEAST_RESAMPLES, MOST_RESAMPLES = 499, 10**6
 # A tile of permutation tests scans about so many rows at most, counting short features as longer.
-ROWS_PER_TILE, SHORTEST_SCAN = 2**26, 500
+ROWS_PER_TILE, SHORTEST_SCAN = 2**27, 500
 # Listing every labeling for every feature is quick up to so many labels in all.
 QUICK_TO_LIST = 2e7
 
@@ -115,6 +115,8 @@ def screen_marginal(
     n_resamples = check_count("n_resamples", n_resamples, LEAST_RESAMPLES, MOST_RESAMPLES)
     if statistic == "ks" and rule.threshold == "theory":
         raise InputError('`threshold="theory"` is for MAC₁. With `statistic="ks"`, give a number.')
+    if statistic == "ks" and isinstance(rule.threshold, float | int) and rule.threshold >= 1:
+        raise InputError("The KS statistic is at most 1, so give a `threshold=` below 1.")
     study = pool(
         [data], groups, strata=strata, clusters=clusters, covariates=covariates, nan_policy="keep"
     )
@@ -176,8 +178,7 @@ def _test_features(job: Job, executor: Any, checkpoint: Any) -> TileResult:
     if effort is None:
         tiles = column_tiles(study)
     else:
-        draws = int(min(effort.n_resamples, count_labelings(study.design)))
-        scans = len(Battery.of(statistic, study.design).scans) * draws
+        scans = len(Battery.of(statistic, study.design).scans) * effort.most_labelings(study.design)
         width = ROWS_PER_TILE // (scans * max(len(study.rows), SHORTEST_SCAN))
         tiles = column_tiles(study, max(width, 1))
     options = {"executor": executor, "checkpoint": checkpoint}
