@@ -24,7 +24,8 @@ from scipy import stats
 
 import discrepant as dc
 
-null_runs, power_runs = (500, 1000) if os.environ.get("FULL_SIZE") else (129, 129)
+null_runs = 500
+power_runs = 1000 if os.environ.get("FULL_SIZE") else 400
 
 KERNELS = ["gaussian", "laplacian", "energy"]
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7"]
@@ -274,6 +275,7 @@ chance = np.sqrt(2 / np.pi * power["refined"] * (1 - power["refined"]) / power_r
 gaps.assign(chance=chance).groupby("example").mean().round(3)
 
 # %% [markdown]
+# The two predictions nearly coincide here, and these runs are too few to rank them.
 # [How power is predicted](../docs/methods/power.md#accuracy) measures both with many more runs, and
 # on populations that the paper does not try.
 #
@@ -359,6 +361,8 @@ claims = [
 pd.DataFrame(claims, columns=["Claim", "The paper", "This run", "Verdict"])
 
 # %% [markdown]
+# Each formula is checked at 60 points, so an odd miss can be chance.
+#
 # ### What differs from the paper, and what is left out
 #
 # - Group sizes are the paper's powers of p, rounded to the nearest row.

@@ -30,8 +30,8 @@ reduction = 1  # Raise it for a quicker, rougher run.
 plan = pd.DataFrame(
     {
         "Examples 1–5": (2000, 2000),
-        "Examples 1–5, kernels": (2000, 129),
-        "Examples 6–9": (2000, 64),
+        "Examples 1–5, kernels": (2000, 400),
+        "Examples 6–9": (2000, 200),
         "Table S4": (500, 500),
         "Figure S4, MAC₁": (500_000, 500_000),
         "Figure S4, MAC₂": (500_000, 51_200),
@@ -201,9 +201,9 @@ largest[["MAC", *CLASSICS, "MMD", "narrow MMD", "energy"]].round(2)
 # one range of values and fill its neighbour, as when a subgroup responds, KS and the default kernel
 # tests can miss what MAC finds.**
 #
-# The narrow kernel does as well or better, but we chose its bandwidth knowing the size of the
-# ripples. MAC needs no such choice, and says where the difference is. These examples were made to
-# favour local tests. For a plain shift MAC is the weaker one, which is why
+# On average the narrow kernel does as well or better, but we chose its bandwidth knowing the size
+# of the ripples. MAC needs no such choice, and says where the difference is. These examples were
+# made to favour local tests. For a plain shift MAC is the weaker one, which is why
 # [`screen_marginal`](../docs/screening.md) combines statistics by default.
 #
 # ## A few features together: Examples 6 to 9
