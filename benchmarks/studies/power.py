@@ -57,6 +57,7 @@ def paper_settings() -> list[Setting]:
         Setting("Example 3", plain, strong, 55, 55, usual),
         Setting("Example 3", plain, strong, 150, 150, usual),
         Setting("Example 4", normal, poisson, 109, 109, [Test(kernel, 100) for kernel in three]),
+        Setting("Example 4", normal, poisson, 773, 773, [Test(kernel, 100) for kernel in three]),
         Setting("Example 5", plain, weak, 150, 150, varied),
     ]
 

@@ -201,7 +201,7 @@ def test_the_command(clean, tmp_path):
     assert done.exit_code == 0, done.output
     assert "--max-pairs" in done.stdout
     assert "shapes could not be judged" in " ".join(done.stdout.split())
-    seed = re.search(r"--seed (\d+)", done.stderr)[1]
+    seed = re.search(r"--seed (\d+)", done.stdout)[1]
     for fact in "study.csv: 24 samples", "Trial &lt;1&gt;", "größe", f"seed {seed}":
         assert fact in page.read_text(encoding="utf-8")
     assert CliRunner().invoke(main, [*line, "--output", str(file)]).exit_code == 2

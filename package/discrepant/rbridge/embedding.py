@@ -1,5 +1,6 @@
 """The R package's functions, inside the R session of rpy2."""
 
+import atexit
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -54,4 +55,7 @@ def _transport() -> Any:
         except KeyboardInterrupt:
             return to_sexp(INTERRUPTED)
 
-    return start_r().rternalize(transport)
+    handle = start_r().rternalize(transport)
+    # Let go before Python takes rpy2 apart, or rpy2 prints a traceback on the way out.
+    atexit.register(_transport.cache_clear)
+    return handle
