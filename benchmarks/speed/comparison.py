@@ -20,7 +20,7 @@ def _compare_rows(
     data = np.random.default_rng(0).normal(size=(size, width))
     theirs = r_seconds(f"{PEER}(x, c({size // 2}, {size // 2}), R = 999)", x=data)
     job = partial(dc.compare, data, np.arange(size) >= size // 2, n_resamples=999, rng=0)
-    shape = f"{size:,} × {width:,}, 999 permutations"
+    shape = f"{size // 2:,} + {size // 2:,} × {width:,}, 999 permutations"
     overall = seconds(partial(job, kinds=False))
     yield Row(f"`compare`, overall p-value, {shape}", overall, PEER, theirs, targets[0])
     yield Row(f"`compare`, with the kinds, {shape}", seconds(job), PEER, theirs, targets[1])
@@ -48,6 +48,7 @@ def _set_rows() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
+    yield from _compare_rows(1000, 2000, targets=(1, 0.5))
     yield from _compare_rows(500, 2000, targets=(1, 0.5))
     yield from _compare_rows(100, 20000, targets=(None, None))
     yield from _compare_rows(2000, 50, targets=(None, None))

@@ -38,6 +38,7 @@ def _scores(rng: np.random.Generator) -> Iterator[Row]:
     cases.append(("200 rows of genotypes", rng.binomial(2, 0.3, (200, 1024)).astype(float)))
     for name, data in cases:
         groups, count = np.arange(len(data)) % 2, data.shape[1] * (data.shape[1] - 1) // 2
+        dc.mac_pair_scores(data[:, :70], groups)  # Compiles, far sooner than a whole call would.
         ours = seconds(partial(dc.mac_pair_scores, data, groups), warm_up=False) / count
         direct = seconds(partial(mac, data[::2, :2], data[1::2, :2]))
         yield Row(f"MAC₂ for each of {count:,} pairs, {name}", ours, DIRECT, direct)
