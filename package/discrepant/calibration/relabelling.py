@@ -33,7 +33,7 @@ def count_labelings(design: Design) -> float:
 
 
 def _log_factorials(counts: NDArray[np.intp]) -> float:
-    return math.fsum(math.lgamma(count + 1) for count in counts[counts > 1].tolist())
+    return math.fsum(math.lgamma(count + 1) for count in counts.tolist() if count > 1)
 
 
 def least_pvalue(design: Design) -> float:

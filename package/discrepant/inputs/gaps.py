@@ -43,8 +43,7 @@ def flagged_rows(values: Any, flag: Flag) -> NDArray[np.bool_]:
 
 def _has_finite_sum(values: NDArray[Any]) -> bool:
     """One pass that clears nearly all data, since any gap spoils the sum."""
-    with np.errstate(all="ignore"):
-        return math.isfinite(np.einsum("ij->", values))
+    return math.isfinite(np.einsum("ij->", values))  # Unlike sum, einsum never warns of overflow.
 
 
 def first_flagged(table: Table, rows: NDArray[np.bool_], flag: Flag) -> str:

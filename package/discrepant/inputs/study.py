@@ -52,4 +52,4 @@ class Study:
 
     def noting(self, *notes: str) -> "Study":
         """The same study, with more to tell the user."""
-        return replace(self, notes=(*self.notes, *notes))
+        return replace(self, notes=(*self.notes, *notes)) if notes else self

@@ -43,8 +43,8 @@ def _baseline(first_row: Floats) -> float:
 
     It is f(0) where the kernel stays close to that, and 0 where the kernel has all but vanished.
     """
-    at_zero = float(first_row[0])
-    return at_zero if at_zero and abs(first_row[1:].mean() - at_zero) < abs(at_zero) / 2 else 0.0
+    at_zero, typical = float(first_row[0]), first_row[1:].sum() / (len(first_row) - 1)
+    return at_zero if at_zero and abs(typical - at_zero) < abs(at_zero) / 2 else 0.0
 
 
 class BlockSums:

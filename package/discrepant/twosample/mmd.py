@@ -1,6 +1,6 @@
 """The maximum mean discrepancy (MMD) and its test."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import discrepant_symbolic
@@ -130,7 +130,7 @@ def mmd_test(
         covariates=covariates,
     )
     statistic, gamma = kernel_statistic(kernel, bandwidth, distances)
-    used: dict[str, Any] = {"kernel": str(kernel.expression), "bandwidth": gamma}
+    used: dict[str, Any] = {"kernel": _formula(kernel), "bandwidth": gamma}
     if precomputed == "kernel":
         used = dict.fromkeys(used)
     settings = {"scale": scale, "nan_policy": nan_policy, "precomputed": precomputed}
@@ -165,6 +165,11 @@ def mmd_squared(
     )
     statistic, _ = kernel_statistic(kernel, bandwidth, distances)
     return observed(block_sums(distances, statistic), study.design, unbiased_mmd)
+
+
+@lru_cache  # SymPy takes longer to print a formula than a small test takes to run.
+def _formula(kernel: "Kernel") -> str:
+    return str(kernel.expression)
 
 
 def _checked_kernel(

@@ -174,7 +174,7 @@ def _check_contrast(kernel: BlockSums, distances: Distances) -> None:
 def _rounding(kernel: BlockSums, design: Design, weights: Weights) -> float:
     """How far rounding can move the statistic, which is a small difference of large terms."""
     sizes = design.sizes.astype(float)
-    typical = np.abs(kernel.row_sums).mean() / sizes.sum()
+    typical = np.abs(kernel.row_sums).sum() / len(design.labels) ** 2
     return float(RELATIVE_TOLERANCE * typical * (sizes @ np.abs(weights(sizes)) @ sizes))
 
 

@@ -32,13 +32,12 @@ def scaled_biased_mmd(sizes: Floats) -> Floats:
 
 def _balanced(between: Floats, sizes: Floats) -> Floats:
     """Weigh within groups so that each row's weights add up to 0."""
-    between = _with_diagonal(between, np.zeros_like(sizes))
+    between = _with_diagonal(between, 0.0)
     return _with_diagonal(between, -np.vecdot(between, sizes[..., None, :]) / sizes)
 
 
-def _with_diagonal(weights: Floats, diagonal: Floats) -> Floats:
-    groups = np.arange(diagonal.shape[-1])
-    weights[..., groups, groups] = diagonal
+def _with_diagonal(weights: Floats, diagonal: Floats | float) -> Floats:
+    np.einsum("...aa->...a", weights)[...] = diagonal
     return weights
 
 
