@@ -32,7 +32,15 @@ def examples(language):
         for block in fences(page):
             if block.info == language:
                 found[page].append(block)
-    return [pytest.param(*item, id=str(item[0].relative_to(ROOT))) for item in found.items()]
+    return [
+        pytest.param(
+            page,
+            blocks,
+            id=str(page.relative_to(ROOT)),
+            marks=[pytest.mark.r] if page.name == "r.md" else [],
+        )
+        for page, blocks in found.items()
+    ]
 
 
 def test_no_block_escapes_by_a_misspelt_language():

@@ -1,6 +1,7 @@
 """Location, tested by the differences of matched rows, whose means no other kind can move."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +42,7 @@ def location(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
         dense = [dense_statistic(g, flips) for g in (gram, without_spikes(gram, n_used))]
         pvalues.append(flip_pvalue([*dense, peak], WEIGHTS))
     # A row with large residuals widens the standard deviations, and so shrinks the effect.
-    pulls = totals["pulls"] / (n_used * part.n_rows)
+    pulls: NDArray[Any] = totals["pulls"] / (n_used * part.n_rows)
     if part.design.clusters is not None:
         pulls = np.bincount(part.design.clusters, pulls)
     effect = root_mean_square(

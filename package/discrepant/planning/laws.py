@@ -174,6 +174,8 @@ def _frozen(law: Any) -> Any:
     if not isinstance(family, families):
         raise problem
     try:
-        return family(*map(float, named[2].split(",") if named and named[2] else ()))
+        numbers = map(float, named[2].split(",") if named and named[2] else ())
+        # SciPy before 1.18 cannot draw from a binomial law whose count is a float.
+        return family(*(int(x) if x.is_integer() and abs(x) < 2**31 else x for x in numbers))
     except (TypeError, ValueError):
         raise problem from None

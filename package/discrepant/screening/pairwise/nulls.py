@@ -33,7 +33,7 @@ Tile = tuple[Floats, slice]
 def complete_rows(study: Study, pair: Indices) -> Study:
     """The study of one pair, on the rows where both features were observed."""
     values = study.dense(pair)
-    rows = ~np.isnan(values).any(axis=1)
+    rows = ~(np.isnan(values[:, 0]) | np.isnan(values[:, 1]))
     design = study.design if rows.all() else study.design.subset(rows)
     return Study(values[rows], study.features[pair], study.rows[rows], design)
 
