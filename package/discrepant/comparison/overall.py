@@ -152,20 +152,28 @@ def _gaussian(gram: Floats) -> Floats:
 def _squared_cosines(gram: Floats) -> Floats:
     """A kernel whose means differ as the correlation matrices do, and which no row dominates."""
     norms = gram.diagonal()
-    inverse = 1 / np.where(norms > ROUNDING, norms, np.inf)
-    return np.square(gram) * inverse * inverse[:, None]
+    inverse = 1 / np.sqrt(np.where(norms > ROUNDING, norms, np.inf))
+    # Centring the features leaves the cosines an offset, which squaring would turn into noise.
+    cosines = _u_centred(gram * inverse * inverse[:, None])
+    return np.square(cosines, out=cosines)
 
 
-def _hollow(kernel: Floats, design: Design, rows: NDArray[np.intp]) -> Singles:
-    """A kernel U-centred and of unit size, with zeros for the pairs of rows within a unit."""
+def _u_centred(kernel: Floats) -> Floats:
+    """A kernel with a zero diagonal, shifted so that each row sums to 0."""
     size = len(kernel)
     sums = kernel.sum(axis=1) - kernel.diagonal()
     effects = (sums - sums.sum() / (2 * (size - 1))) / (size - 2)
     centred = kernel - effects
     centred -= effects[:, None]
     np.fill_diagonal(centred, 0.0)
+    return centred
+
+
+def _hollow(kernel: Floats, design: Design, rows: NDArray[np.intp]) -> Singles:
+    """A kernel U-centred and of unit size, with zeros for the pairs of rows within a unit."""
+    centred = _u_centred(kernel)
     if design.clusters is not None:
         centred[design.clusters[rows, None] == design.clusters[rows]] = 0.0
-    spread = np.linalg.norm(centred) / size
+    spread = np.linalg.norm(centred) / len(kernel)
     centred /= spread if spread > ROUNDING else np.inf
     return centred.astype(np.float32)
