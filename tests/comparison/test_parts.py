@@ -14,7 +14,7 @@ from discrepant.calibration.matching import count_pairs, matched_blocks, sign_fl
 from discrepant.comparison import dependence
 from discrepant.comparison.blocks import Pass
 from discrepant.comparison.cuts import Cutter
-from discrepant.comparison.differences import unit_length
+from discrepant.comparison.differences import peaks, unit_length
 from discrepant.comparison.extremes import fragility
 from discrepant.comparison.lmoments import l_ratios, pseudo_values
 from discrepant.comparison.part import Part
@@ -162,3 +162,10 @@ def test_fragility_is_the_jackknife_bias_of_the_log_variance():
     left_out = np.log([np.delete(squares, i, axis=1).mean(axis=1) for i in range(200)])
     bias = 200 * (left_out.mean(axis=0) - np.log(squares.mean(axis=1)))
     assert fragility(squares) == pytest.approx(-2 * bias - 2 / 200, abs=1e-4)
+
+
+def test_peaks_over_many_features_and_flips_match_one_product():
+    rng = np.random.default_rng(0)
+    differences, flips = rng.normal(size=(2, 300, 20)), sign_flips(20, 2500, rng)
+    expected = np.square(differences @ flips.T).max(axis=1)
+    assert peaks(differences, flips) == pytest.approx(expected, rel=1e-4)

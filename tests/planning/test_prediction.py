@@ -229,3 +229,14 @@ def test_the_moments_test_is_not_simulated_as_a_permutation_test(monkeypatch):
 def test_a_kernel_too_large_to_compute_with_is_refused():
     with pytest.raises(InputError, match="Scale `kernel=` down"):
         predict_power(PLAIN, SHIFTED, 50, kernel="1e80*exp(-x)")
+
+
+def test_an_integrated_power_does_not_depend_on_the_kernel_before_it():
+    def populations():
+        return [Population(mean, n_features=3) for mean in (0, 0.2)]
+
+    used = populations()
+    predict_power(*used, 100, kernel="laplacian")
+    again, fresh = predict_power(*used, 100), predict_power(*populations(), 100)
+    assert again.approximation == "integration"
+    assert again.power == fresh.power

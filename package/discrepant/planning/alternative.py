@@ -10,7 +10,7 @@ import discrepant_symbolic
 
 from ..calibration import pearson3_tail
 from ..inputs import Floats, InputError
-from .covariance import Dense, Diagonal, power_traces, shared_spectra
+from .covariance import Dense, Diagonal, power_traces, shared_spectra, spectrum_along
 from .population import Population
 
 if TYPE_CHECKING:
@@ -161,8 +161,7 @@ class Alternative:
         if isinstance(x.covariance, Diagonal) and isinstance(y.covariance, Diagonal):
             between = x.covariance.variances + y.covariance.variances, x.mean - y.mean
         elif Dense in (type(x.covariance), type(y.covariance)):
-            total = Dense(x.covariance.matrix() + y.covariance.matrix())
-            between = total.eigenvalues, total.rotate(self.gap)
+            between = spectrum_along(x.covariance.matrix() + y.covariance.matrix(), self.gap)
         else:
             return None
         return [*((2 * p.covariance.eigenvalues, 0 * self.gap) for p in (x, y)), between]

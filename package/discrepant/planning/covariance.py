@@ -164,6 +164,14 @@ def shared_spectra(
     return first.eigenvalues, ratio * first.eigenvalues, first
 
 
+def spectrum_along(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
+    """A covariance's eigenvalues, and a vector's coordinates along its eigenvectors."""
+    if not vector.any():  # The eigenvectors are most of the work.
+        return _nonnegative(np.linalg.eigvalsh(matrix)), vector
+    covariance = Dense(matrix)
+    return covariance.eigenvalues, covariance.rotate(vector)
+
+
 def power_traces(first: Covariance, second: Covariance, degree: int) -> Floats:
     """The table of tr Σ₁ᵃΣ₂ᵇ for a and b up to ``degree``. It is exact where a + b ≤ 2."""
     if isinstance(first, Dense) != isinstance(second, Dense):

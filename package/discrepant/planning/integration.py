@@ -4,7 +4,8 @@ Each row of x has a twin in y made of the same random numbers, and a row never m
 error then shrinks with the difference between the populations, so a small one stays measurable.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -44,9 +45,10 @@ def integrate(
     alternative: Alternative, kernel: "Kernel", bandwidth: float, shares: Sequence[float]
 ) -> Integrals:
     """Estimate the spectrum of share·C₁ + (1 − share)·C₂ for each share."""
-    count = _block_count(alternative, TWINS, LEAST_BLOCKS, MOST_BLOCKS)
+    distances = _kept_distances(alternative)
+    count = len(distances)
     sums, powers = {share: np.zeros((2, 3)) for share in shares}, np.zeros(2)
-    for matrix in _twin_kernels(alternative, kernel, bandwidth, TWINS, count):
+    for matrix in _twin_kernels(distances, kernel, bandwidth):
         witnesses = _witness_halves(matrix)
         blocks = matrix.reshape(2, TWINS, 2, TWINS).swapaxes(1, 2)
         centred = u_centred(blocks).swapaxes(1, 2).reshape(matrix.shape)
@@ -71,7 +73,7 @@ def integrate_mmd_squared(
     count = _block_count(alternative, WIDE_TWINS, LEAST_WIDE_BLOCKS, MOST_WIDE_BLOCKS)
     signs = np.repeat([1.0, -1.0], WIDE_TWINS) / np.sqrt(WIDE_TWINS * (WIDE_TWINS - 1))
     values = []
-    for matrix in _twin_kernels(alternative, kernel, bandwidth, WIDE_TWINS, count):
+    for matrix in _twin_kernels(_twin_distances(alternative, WIDE_TWINS, count), kernel, bandwidth):
         values.append(signs @ matrix @ signs)
         mean, error = np.mean(values), np.std(values) / np.sqrt(max(len(values) - 1, 1))
         if len(values) >= LEAST_WIDE_BLOCKS and error <= RELATIVE_ERROR * abs(mean):
@@ -119,10 +121,24 @@ def _witness_halves(matrix: Floats) -> Floats:
     return (means - means.mean(axis=2, keepdims=True)).reshape(2, -1)
 
 
-def _twin_kernels(
-    alternative: Alternative, kernel: "Kernel", bandwidth: float, twins: int, count: int
-) -> Iterator[Floats]:
-    """Kernel matrices of rows of x and then their twins, with 0 for a row's self and twin."""
+def _twin_kernels(blocks: Iterable[Floats], kernel: "Kernel", bandwidth: float) -> Iterator[Floats]:
+    """The kernel of each block of distances, with 0 for a row's self and twin."""
+    for squared in blocks:
+        matrix, twins = kernel(squared / bandwidth), len(squared) // 2
+        matrix.reshape(2, twins, 2, twins)[:, range(twins), :, range(twins)] = 0.0
+        check_finite(matrix)
+        yield matrix
+
+
+@lru_cache(maxsize=1)
+def _kept_distances(alternative: Alternative) -> list[Floats]:
+    """At most 64 MiB, which the next kernel, bandwidth or sample size need not draw again."""
+    count = _block_count(alternative, TWINS, LEAST_BLOCKS, MOST_BLOCKS)
+    return list(_twin_distances(alternative, TWINS, count))
+
+
+def _twin_distances(alternative: Alternative, twins: int, count: int) -> Iterator[Floats]:
+    """Blocks of the squared distances among rows of x and then their twins."""
     from scipy.special import ndtri
 
     rng, populations = np.random.default_rng(SEED), alternative.simplest
@@ -142,8 +158,5 @@ def _twin_kernels(
                 [p.from_components(u) for p, u in zip(populations, parts, strict=True)]
             )
             rows -= rows.mean(axis=0)
-            matrix = kernel(Points(rows).between(slice(None), slice(None)) / bandwidth)
-            matrix.reshape(2, twins, 2, twins)[:, range(twins), :, range(twins)] = 0.0
-            check_finite(matrix)
-            yield matrix
+            yield Points(rows).between(slice(None), slice(None))
             advance(1)
