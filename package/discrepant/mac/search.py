@@ -13,18 +13,20 @@ from ..execution.jit import compiled
 from ..inputs import Floats
 from .rounding import reach
 from .ties import Counts
-from .walk import WALK_ERROR, Walk, largest_move, lowest_bit, steep_starts, survey
+from .vectors import lowest_bit
+from .walk import WALK_ERROR, Walk, largest_move, steep_starts, survey
 
 # The chi-square, the ball's first block, and the block after its last.
 Best = tuple[float, int, int]
 
 FEW_BLOCKS = 20
 # A band is opened down to this share of its peak at a time, so that good balls come first.
-OPENED_SHARE = 0.9
+OPENED_SHARE = 0.94
 BOUND_STEPS, BAND_LIMIT = 2**20, 256
 
 
-@compiled(_nrt=False)
+# A call copies all its arrays' headers, which `forceinline` spares these short functions.
+@compiled(_nrt=False, forceinline=True)
 def best_ball(levels: Floats, cuts: Counts, below: Counts, walk: Walk, least_cell: int) -> Best:
     """MAC₁ of one feature and its ball, among balls with so many rows inside and outside."""
     # A plain 0 would make numba compile `_try_arc` a second time, for that constant.
@@ -89,7 +91,7 @@ def _open_band(
     least_cell: int,
     best: Best,
 ) -> Best:
-    """Improve on ``best`` among a band's arcs that rise or fall by at least ``floor``."""
+    """Improve on ``best`` among a band's untried arcs that rise or fall by at least ``floor``."""
     size, highs, lows, block_at = cuts[-1], walk.highs, walk.lows, walk.block_at
     shortest, too_long = walk.lengths[band], min(walk.lengths[band + 1], size // 2 + 1)
     weight, least = walk.weights[band] * shortest * (size - shortest), floor - WALK_ERROR
@@ -104,14 +106,14 @@ def _open_band(
                     scale -= 1
                     continue
                 last = first + length - (size if first + length >= size else 0)
-                if length >= least_cell:
+                if length >= least_cell and move + WALK_ERROR <= walk.peaks[band]:
                     best = _try_arc(levels, cuts, below, block_at[first], block_at[last], best)
             length += 1 << scale
             scale = lowest_bit(length - shortest)
     return best
 
 
-@compiled(_nrt=False)
+@compiled(_nrt=False, forceinline=True)
 def _try_arc(levels: Floats, cuts: Counts, below: Counts, one: int, other: int, best: Best) -> Best:
     """Improve on ``best`` by the interval between two cuts, if that is a ball."""
     start, stop = min(one, other), max(one, other)
@@ -125,7 +127,7 @@ def _try_arc(levels: Floats, cuts: Counts, below: Counts, one: int, other: int, 
     return best
 
 
-@compiled(_nrt=False)
+@compiled(_nrt=False, forceinline=True)
 def centre_and_edge(
     levels: Floats, cuts: Counts, below: Counts, start: int, stop: int
 ) -> tuple[int, int]:
@@ -137,13 +139,13 @@ def centre_and_edge(
     low, high = levels[start], levels[stop - 1]
     under = levels[start - 1] if start else -np.inf
     over = levels[stop] if stop < len(levels) else np.inf
-    centre, last = start, stop
-    while centre < last:
-        middle = (centre + last) // 2
-        if levels[middle] - under > high - levels[middle]:
-            last = middle
-        else:
-            centre = middle + 1
+    # Bisect for the first centre that is nearer the top than the block below, with no branch.
+    centre, span = start, stop - start
+    while span > 1:
+        half = span >> 1
+        at = levels[np.uintp(centre + half - 1)]
+        centre += half * (at - under <= high - at)
+        span -= half
     while centre < stop and over - levels[centre] > levels[centre] - low:
         at = levels[centre]
         for edge, inward in ((start, 1), (stop - 1, -1)):

@@ -7,26 +7,21 @@ vector instruction takes many at once. They only rule intervals out; values come
 """
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled
 from ..inputs import Floats
 from .ties import Counts, Indices
-from .vectors import aligned
+from .vectors import LANES, aligned, as_bits, lowest_bit, register
 
 Heights = NDArray[np.int16]
-lowest_bit: Any = numbers.trailing_zeros
 
 WALK_RANGE = 32000
 # The difference of two stored heights is within this of the truth.
 WALK_ERROR = 2
-# Passes run over a multiple of this many starts, which leaves vector loops no remainder.
-LANES = 64
-MASK_BITS = 32
 BANDS_PER_OCTAVE = 8
 
 
@@ -72,10 +67,11 @@ def _bands(rows: int) -> tuple[Indices, Indices]:
 
 @compiled(inline="always")
 def _whole_lanes(count: int) -> int:
+    """Passes run over so many starts, which leaves vector loops no remainder."""
     return (count + LANES - 1) // LANES * LANES
 
 
-@compiled(_nrt=False)
+@compiled(_nrt=False, forceinline=True)
 def survey(cuts: Counts, below: Counts, walk: Walk) -> int:
     """Draw the walk and find each band's peak. Returns the number of bands."""
     size, members = np.intp(cuts[-1]), np.intp(below[-1])
@@ -110,17 +106,16 @@ def survey(cuts: Counts, below: Counts, walk: Walk) -> int:
 def steep_starts(walk: Walk, size: int, band: int, least: int) -> int:
     """List in ``walk.starts`` the cuts from which an arc of the band moves by at least so much."""
     highs, lows, scale, length = walk.highs, walk.lows, walk.scales[band], walk.lengths[band]
-    count = 0
-    for first in range(0, size, MASK_BITS):
-        mask = np.uint32(0)
-        for i in range(MASK_BITS):
-            is_steep = largest_move(highs, lows, scale, first + i, length) >= np.int16(least)
-            mask = np.uint32(mask | np.uint32(is_steep) << np.uint32(i))
+    count, is_steep = 0, register(np.bool_, LANES)
+    for first in range(0, size, LANES):
+        for i in range(LANES):
+            is_steep[i] = largest_move(highs, lows, scale, first + i, length) >= np.int16(least)
+        mask = as_bits(is_steep)
         while mask:
             start = first + lowest_bit(mask)
             walk.starts[np.uintp(count)] = start
             count += start < size and walk.block_at[np.uintp(start)] >= 0
-            mask &= np.uint32(mask - 1)
+            mask &= mask - np.uint64(1)
     return count
 
 
