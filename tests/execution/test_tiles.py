@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from discrepant import InputError, options
 from discrepant.execution import map_tiles, require_memory, worker_count
 from discrepant.execution.settings import show_progress
+from discrepant.execution.tiles import _run
 from tests.execution.jobs import DATA, failing_row, noisy_row, posix_only, run_script, two_stages
 
 
@@ -149,3 +150,25 @@ def test_a_job_too_large_is_refused_with_its_size_and_the_way_out():
     require_memory(2**28, "A small job", "Unused.")
     with pytest.raises(InputError, match=r"The table needs 2,000,000\.0 GB .* free\. Keep fewer\."):
         require_memory(2e15, "The table", "Keep fewer.")
+
+
+def test_the_caller_runs_tiles_too_and_their_errors_wait_their_turn():
+    caller, first_began, failed = threading.current_thread(), threading.Event(), threading.Event()
+
+    def tiles():
+        yield 0
+        assert first_began.wait(30)
+        yield 1
+
+    def work(tile):
+        if threading.current_thread() is caller:
+            failed.set()
+            raise ZeroDivisionError
+        first_began.set()
+        return failed.wait(30)
+
+    with options(workers=2):
+        results = _run(work, tiles(), 2, None, lambda amount: None)
+        assert next(results) == (0, True)
+        with pytest.raises(ZeroDivisionError):
+            next(results)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
+from functools import partial
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -29,12 +30,14 @@ class Workers(NamedTuple):
     """Workers that hold a job and its data.
 
     ``submit(tile, attempt)`` gives a future. If its result is `Missed`, the tile is submitted
-    again. ``size()`` is how many tiles run at once.
+    again. ``size()`` is how many tiles run at once. ``run_here(tile)`` is given if the calling
+    thread is one of the workers.
     """
 
     submit: Callable[[Any, int], Any]
     size: Callable[[], int]
     cancel: Callable[[list[Any]], None] = _cancel_each
+    run_here: Job | None = None
 
 
 def open_workers(executor: Any, job: Job, n_threads: int) -> AbstractContextManager[Workers]:
@@ -76,9 +79,10 @@ def _threads(executor: Executor, job: Job) -> Workers:
 @contextmanager
 def _own_threads(job: Job, n_threads: int) -> Iterator[Workers]:
     """A pool kept between calls would hang in a forked child, as under R's ``mclapply``."""
-    executor, is_interrupted = ThreadPoolExecutor(n_threads, "discrepant"), False
+    executor, is_interrupted = ThreadPoolExecutor(n_threads - 1, "discrepant"), False
     try:
-        yield _threads(executor, job)
+        submit = _threads(executor, job).submit
+        yield Workers(submit, lambda: n_threads, run_here=partial(run_tile, job))
     except KeyboardInterrupt:
         is_interrupted = True
         raise

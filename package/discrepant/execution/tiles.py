@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
@@ -101,7 +102,7 @@ def _in_order(
             if not window:
                 return
             tile, attempt, future = window[0]
-            if not (future.done() or _finishes_soon(future)):
+            if not future.done() and (_take_a_turn(workers, window) or not _finishes_soon(future)):
                 advance(0)
             elif (result := future.result()) is Missed:
                 window[0] = tile, attempt + 1, workers.submit(tile, attempt + 1)
@@ -110,6 +111,22 @@ def _in_order(
                 yield tile, result
     finally:
         workers.cancel([future for _, _, future in window])
+
+
+def _take_a_turn(workers: Workers, window: deque[tuple[Tile, int, Any]]) -> bool:
+    """Run the first tile that no thread has begun, which is quicker than sleeping and waking."""
+    if workers.run_here is None:
+        return False
+    for place, (tile, attempt, future) in enumerate(window):
+        if future.cancel():
+            outcome: Future[TileResult] = Future()
+            window[place] = tile, attempt, outcome
+            try:
+                outcome.set_result(workers.run_here(tile))
+            except Exception as error:  # It is raised in its turn, after the earlier results.
+                outcome.set_exception(error)
+            return True
+    return False
 
 
 def _finishes_soon(future: Any) -> bool:
