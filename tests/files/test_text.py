@@ -64,7 +64,8 @@ def test_numbers_survive_to_the_last_bit(tmp_path_factory, values, marks):
 def test_cells_are_those_that_the_csv_module_wrote(rows):
     csv.writer(file := io.StringIO(), lineterminator="\n").writerows(rows)
     file.seek(0)
-    cells, widths = records.split_cells("".join(records.delimited_batches(file, ",")[0]))
+    [batch] = records.delimited_batches(file, ",")[0]
+    cells, widths = records.split_cells(batch)
     assert widths.tolist() == [len(row) for row in rows]
     assert [c.strip() for c in cells.to_pylist()] == [c.strip() for row in rows for c in row]
 

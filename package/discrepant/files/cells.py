@@ -18,8 +18,8 @@ from .grid import Format, Grid, Positions, stray_cells, wordy_columns
 from .layout import COMMENT, find_layout, is_blank
 from .names import folded, positions_of
 from .numbers import Flags, Notation, find_decimal, parse_numbers
-from .records import BETWEEN, NUMBER, as_batch, delimited_batches, split_cells
-from .streams import display_name, open_text
+from .records import BETWEEN, NUMBER, Batch, delimited_batches, split_cells
+from .streams import STANDARD_INPUT, display_name, open_text
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 PARQUET = ".parquet", ".pq"
@@ -44,20 +44,23 @@ def read_grid(path: str, form: Format) -> Grid:
         from .workbooks import worksheet_records
 
         records, notation, notes = worksheet_records(path, form)
-        grid = _read_records(iter([as_batch(records)]), notation, form, file)
+        grid = _read_records(iter([Batch.of(records)]), notation, form, file)
         grid.notes[:0] = notes
         return grid
     with open_text(path, form.encoding) as text:
-        return _read_records(*delimited_batches(text, form.separator), form, file)
+        n_bytes = 0 if path == STANDARD_INPUT else Path(path).stat().st_size
+        return _read_records(*delimited_batches(text, form.separator), form, file, n_bytes)
 
 
-def _read_records(batches: Iterator[str], style: Notation | str, form: Format, file: str) -> Grid:
+def _read_records(
+    batches: Iterator[Batch], style: Notation | str, form: Format, file: str, n_bytes: int = 0
+) -> Grid:
     """Read records whose ``style`` is their notation, or the separator that hints at it."""
-    head = next(batches).split("\n")[:-1]
+    head = next(batches).records()
     names, start, notes = find_layout(head, form.header, form.key, file)
     del head[:start]
     label_rows = _take_label_rows(head, form, names)
-    blocks = _blocks(chain([as_batch(head)], batches), names, start + 1, file, notes)
+    blocks = _blocks(chain([Batch.of(head)], batches), names, start + 1, file, notes)
     first = next(blocks, None)
     if first is None:
         raise InputError(f"{file} has no rows of data below its header.")
@@ -71,7 +74,8 @@ def _read_records(batches: Iterator[str], style: Notation | str, form: Format, f
         measured = preview.filter(np.resize(~kept, len(preview)))
         notation = Notation(*find_decimal(measured, style, file), form.missing)
     kept[parse_numbers(preview, notation)[1] % len(names)] = True
-    return Grid(file, names, *_gather(chain([first], blocks), kept, notation), notes, label_rows)
+    contents = _gather(chain([first], blocks), kept, notation, n_bytes)
+    return Grid(file, names, *contents, notes, label_rows)
 
 
 def _take_label_rows(head: list[str], form: Format, names: list[str]) -> dict[str, list[str]]:
@@ -89,7 +93,7 @@ def _take_label_rows(head: list[str], form: Format, names: list[str]) -> dict[st
 
 
 def _blocks(
-    batches: Iterable[str], names: list[str], first_row: int, file: str, notes: list[str]
+    batches: Iterable[Batch], names: list[str], first_row: int, file: str, notes: list[str]
 ) -> Iterator[Block]:
     """Split records into cells, without the blank rows and the comments."""
     comments: list[int] = []
@@ -99,14 +103,14 @@ def _blocks(
         starts = pc.utf8_ltrim_whitespace(cells.take(np.cumsum(widths) - widths))
         is_odd = (widths != len(names)) | (pc.binary_length(starts).to_numpy() == 0)
         if is_odd.any():
-            records = dict(zip(rows.tolist(), batch.split("\n"), strict=False))
+            records = dict(zip(rows.tolist(), batch.records(), strict=True))
             for row in rows[is_odd].tolist():
                 comments += [row] * records[row].startswith(COMMENT)
                 if records[row].startswith(COMMENT) or is_blank(records[row]):
                     del records[row]
                 else:
                     records[row] = _fitted(records[row], names, f"Row {row} of {file}")
-            cells, rows = split_cells(as_batch(records.values()))[0], np.array(list(records))
+            cells, rows = split_cells(Batch.of(records.values()))[0], np.array(list(records))
         if len(rows):
             yield cells, rows
     if comments:
@@ -142,24 +146,30 @@ def _in_background(work: Callable[[T], U], items: Iterable[T]) -> Iterator[tuple
 
 
 def _gather(
-    blocks: Iterable[Block], kept: Flags, notation: Notation
+    blocks: Iterable[Block], kept: Flags, notation: Notation, n_bytes: int
 ) -> tuple[Floats, Positions, dict[int, pd.Series], pd.DataFrame]:
     def parse(block: Block) -> tuple[Floats, Positions]:
         return parse_numbers(block[0], notation, np.tile(kept, len(block[1])))
 
-    # A bytearray grows in place, where joining the blocks would need the memory twice.
-    width, content, rows, texts, strays, stray_texts = len(kept), bytearray(), [], [], [], []
+    width, rows, texts, strays, stray_texts = len(kept), [], [], [], []
+    # The matrix starts as large as the file, since memory claimed at once is quicker to fill. It
+    # is resized in place, where joining the blocks would need the memory twice.
+    numbers, size = np.empty(n_bytes // 8), 0
     columns = np.flatnonzero(kept | (np.arange(width) == 0))
     for (cells, block_rows), (values, odd) in _in_background(parse, blocks):
-        strays.append(odd + len(content) // values.itemsize)
+        strays.append(odd + size)
         stray_texts.append(cells.take(odd))
         texts.append(cells.take((np.arange(0, len(cells), width)[:, None] + columns).ravel()))
         rows.append(block_rows)
-        content += values.data
+        start, size = size, size + len(values)
+        if size > len(numbers):
+            numbers.resize(size + size // 8, refcheck=False)
+        numbers[start:size] = values
+    numbers.resize(size, refcheck=False)
     text = pc.utf8_trim_whitespace(pa.concat_arrays(texts))
     words = {
         int(column): text.take(np.arange(i, len(text), len(columns))).to_pandas()
         for i, column in enumerate(columns)
     }
     found = stray_cells(*np.divmod(np.concatenate(strays), width), stray_texts)
-    return np.frombuffer(content).reshape(-1, width), np.concatenate(rows), words, found
+    return numbers.reshape(-1, width), np.concatenate(rows), words, found

@@ -21,6 +21,9 @@ DRESSED_NUMBER = re.compile(
     r"[<>≤≥~=$€£(\s]*[+\-−]?(\d[\d\s]*([.,]\d{3})*([.,]\d+)?|[.,]\d+)([eE][+-]?\d+)?\s*([^\d\s:]\D{0,10}\d?)?"
 )
 
+# These rows settle most columns, which spares a pass over the whole matrix.
+FIRST_ROWS = 20
+
 
 class Roles(NamedTuple):
     """The positions of the columns of each kind."""
@@ -38,7 +41,8 @@ def column_name(grid: Grid, column: int) -> str:
 
 def find_roles(grid: Grid, taken: Collection[int | None]) -> Roles:
     """Sort the columns that are not ``taken``. One that mixes numbers and text is measured."""
-    has_number = ~np.isnan(np.fmax.reduce(grid.numbers, axis=0))
+    has_number = ~np.isnan(grid.numbers[:FIRST_ROWS]).all(axis=0)
+    has_number[~has_number] = ~np.isnan(grid.numbers[:, ~has_number]).all(axis=0)
     texts = np.bincount(grid.strays["column"], minlength=len(grid.names))
     counts_rows = _counts_rows(grid)
     plain = has_number & ~counts_rows

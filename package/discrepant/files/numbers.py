@@ -13,6 +13,7 @@ Flags = NDArray[np.bool_]
 
 MISSING = "", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", ".", "-", "?", "\\n"
 PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|infinity)$"
+MAY_BE_A_NUMBER = "^([^a-z]|inf|true|false)"
 SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 # Digits in threes, once the marks are as in English. A comma alone could be a decimal comma.
@@ -98,6 +99,8 @@ def _parse_loosely(cells: pa.Array, notation: Notation) -> tuple[Floats, Flags]:
         cells = pc.if_else(is_wide, pc.utf8_normalize(cells, "NFKC"), cells)
     marks = pa.array([*MISSING, *(mark.strip().lower() for mark in notation.missing)], cells.type)
     is_missing = pc.is_in(cells, marks).to_numpy(zero_copy_only=False)
+    if not _matches(cells, MAY_BE_A_NUMBER).any():
+        return np.full(len(cells), np.nan), ~is_missing
     if notation.decimal != ".":
         cells = _marks_swapped(cells)
     for pattern, replacement in ("^[−–]", "-"), ("^true$", "1"), ("^false$", "0"):
@@ -119,7 +122,7 @@ def _ends_in_digit(cells: pa.Array) -> Flags:
     if not text:
         return np.zeros(len(cells), dtype=bool)
     ends = np.frombuffer(offsets, np.int64, len(cells) + 1)
-    last = np.frombuffer(text, np.uint8)[ends[1:] - 1]
+    last = np.frombuffer(text, np.uint8).take(ends[1:] - 1, mode="clip")
     return (last >= ord("0")) & (last <= ord("9")) & (ends[1:] > ends[:-1])
 
 

@@ -1,8 +1,8 @@
 """The rows of delimited text, as records.
 
-A record is one row's cells, unquoted and joined by `BETWEEN`, and a batch is records on a line
-each. A batch's cells go straight into one Arrow array and never become Python objects. CSV readers
-make an array for each column instead, which is what slows them on very wide tables.
+A record is one row's cells, unquoted and joined by `BETWEEN`. The cells of a batch of rows go
+straight into one Arrow array and never become Python objects. CSV readers make an array for each
+column instead, which is what slows them on very wide tables.
 """
 
 import csv
@@ -10,16 +10,17 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..inputs import InputError, listed
 
 BETWEEN = "\x1f"
-BATCH_CHARACTERS = 2**21
+BATCH_CHARACTERS = 2**20
 LEAST_FIRST_ROWS = 6
 PREVIEW_ROWS = 120
 PREVIEW_CHARACTERS = 2000
@@ -31,7 +32,23 @@ NUMBER = re.compile(r'\s*"?[+\-−]?(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d+)?"?\s*')
 QUOTED = re.compile(r'"[^"]*"')
 
 
-def delimited_batches(file: TextIO, separator: str | None) -> tuple[Iterator[str], str]:
+class Batch(NamedTuple):
+    """Some rows, each ended by a newline, with no quotes left and ``separator`` between cells."""
+
+    text: str
+    separator: str
+
+    @classmethod
+    def of(cls, records: Iterable[str]) -> "Batch":
+        """The batch that holds these records."""
+        return cls("".join([f"{record}\n" for record in records]), BETWEEN)
+
+    def records(self) -> list[str]:
+        """The rows as records."""
+        return self.text.replace(self.separator, BETWEEN).split("\n")[:-1]
+
+
+def delimited_batches(file: TextIO, separator: str | None) -> tuple[Iterator[Batch], str]:
     """A text's records in batches, the first of which has at least a few, and its separator."""
     start = (_next_lines(file) + "".join(islice(file, LEAST_FIRST_ROWS))).removeprefix("\ufeff")
     if declared := EXCEL_SEPARATOR_LINE.match(start):
@@ -42,27 +59,18 @@ def delimited_batches(file: TextIO, separator: str | None) -> tuple[Iterator[str
     return (_batch(text, file, separator) for text in texts), separator
 
 
-def as_batch(records: Iterable[str]) -> str:
-    """Records as one string, a line each."""
-    return "".join([f"{record}\n" for record in records])
-
-
-def split_cells(batch: str) -> tuple[pa.Array, NDArray[np.intp]]:
+def split_cells(batch: Batch) -> tuple[pa.Array, NDArray[np.intp]]:
     r"""A batch's cells, row after row, and the number of cells in each row.
 
-    >>> cells, widths = split_cells("a\x1f1.5\n\n")
+    >>> cells, widths = split_cells(Batch("a,1.5\n\n", ","))
     >>> cells.to_pylist(), widths.tolist()
     (['a', '1.5', ''], [2, 1])
     """
-    codes = np.frombuffer(batch.encode(), np.uint8)
-    is_end = codes == ord(BETWEEN)
-    is_end |= codes == ord("\n")
-    ends = np.flatnonzero(is_end)
-    widths = np.diff(np.flatnonzero(codes[ends] == ord("\n")), prepend=-1)
-    offsets = np.zeros(len(ends) + 1, np.int64)
-    np.subtract(ends, np.arange(len(ends)), out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(codes[~is_end])]
-    return pa.Array.from_buffers(pa.large_string(), len(ends), buffers), widths
+    codes = np.frombuffer(batch.text.encode(), np.uint8)
+    starts = np.append(0, np.flatnonzero(codes == ord("\n")) + 1)
+    lines = pa.LargeStringArray.from_buffers(len(starts) - 1, *map(pa.py_buffer, (starts, codes)))
+    rows = pc.split_pattern(pc.ascii_rtrim(lines, "\n"), batch.separator)
+    return rows.values, np.diff(rows.offsets).astype(np.intp)
 
 
 def _next_lines(file: TextIO) -> str:
@@ -99,16 +107,16 @@ def _masked(quoted: re.Match[str]) -> str:
     return "0" if NUMBER.fullmatch(quoted[0]) else "text"
 
 
-def _batch(text: str, following: TextIO, separator: str) -> str:
+def _batch(text: str, following: TextIO, separator: str) -> Batch:
     if BETWEEN in text or "\0" in text:
         raise InputError(
             "The file holds control characters, so it is no table of text. If it is in "
             'UTF-16, give `encoding="utf-16-le"`.'
         )
     if '"' not in text and separator != " ":
-        return text.replace(separator, BETWEEN) + "\n" * (not text.endswith("\n"))
+        return Batch(text + "\n" * (not text.endswith("\n")), separator)
     lines = (f"{line.strip(' ')}\n" for line in text.removesuffix("\n").split("\n"))
-    return as_batch(
+    return Batch.of(
         _unquoted(line, chain(lines, following), separator)
         if '"' in line
         else _joined(line, separator)
