@@ -1,7 +1,6 @@
 """Tests and effect sizes from the differences within pairs of blocks."""
 
 from dataclasses import dataclass, field
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from .scores import Singles, feature_tiles
 
 CONFIDENCE = 0.95
 ROUNDING = 1e-9
-FLIPS_IN_CACHE = 1024
 
 
 class Effect(NamedTuple):
@@ -52,13 +50,10 @@ def peaks(differences: Floats, flips: Singles) -> Singles:
     """The largest squared total of any feature, under each pattern of signs."""
     found = np.zeros((*differences.shape[:-2], len(flips)), dtype=np.float32)
     singles = differences.astype(np.float32)
-    tiles = feature_tiles(differences.shape[-2], 2 * min(len(flips), FLIPS_IN_CACHE))
-    for start in range(0, len(flips), FLIPS_IN_CACHE):
-        some = slice(start, start + FLIPS_IN_CACHE)
-        signs = np.ascontiguousarray(flips[some].T)
-        for rows, index in product(tiles, np.ndindex(found.shape[:-1])):
-            totals, highest = singles[index][rows] @ signs, found[index][some]
-            np.maximum(highest, np.abs(totals, out=totals).max(axis=0), out=highest)
+    for rows in feature_tiles(differences.shape[-2], 2 * len(flips), usual_width=32):
+        for index in np.ndindex(found.shape[:-1]):
+            totals = singles[index][rows] @ flips.T
+            np.maximum(found[index], np.abs(totals, out=totals).max(axis=0), out=found[index])
     return np.square(found)
 
 
