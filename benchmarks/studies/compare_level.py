@@ -13,7 +13,7 @@ from benchmarks.pages import publish
 from .compare_scenarios import Rng, gamma2, normal, real, with_factor
 
 PAGE = "methods/compare.md"
-RUNS = 700
+RUNS = 4000
 KIND_RUNS = 150
 
 Arguments = dict[str, Any]
