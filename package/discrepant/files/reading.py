@@ -188,5 +188,5 @@ def _frame(parts: Parts, design: Design, notes: list[str]) -> pd.DataFrame:
         )
     frame = pd.DataFrame(parts.numbers, samples, names[len(described) :], copy=False)
     for position, name in enumerate(described):
-        frame.insert(position, name, parts.annotations[name].array)
+        frame.insert(position, name, parts.annotations[name].array, allow_duplicates=True)
     return frame

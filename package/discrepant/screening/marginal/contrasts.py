@@ -17,10 +17,12 @@ CELLS_PER_TILE = 2**17
 SMALL_GROUP, LEAST_EXPECTED, ROWS_FOR_CELLS = 0.25, 2, 50
 
 
-def column_tiles(study: Study, most_features: int = CELLS_PER_TILE) -> list[slice]:
+def column_tiles(
+    study: Study, most_features: int = CELLS_PER_TILE, cells: int = CELLS_PER_TILE
+) -> list[slice]:
     """Cut the features into like runs that stay in cache, and that two threads share evenly."""
     rows, features = study.data.shape
-    count = -(-features // min(max(CELLS_PER_TILE // rows, 4), most_features))
+    count = -(-features // min(max(cells // rows, 4), most_features))
     width = -(-features // (count + count % 2)) if count > 1 else features
     return [slice(start, start + width) for start in range(0, features, width)]
 

@@ -9,6 +9,9 @@ from ...execution import TileResult, map_tiles
 from ...inputs import Floats, Study, pool
 from .contrasts import Battery, as_observed, column_tiles, sort_columns
 
+# Scoring alone is so quick that handing over smaller tiles would be a good part of its time.
+SCORED_AT_ONCE = 2**18
+
 
 def mac_scores(
     data: Any, groups: Any, *, covariates: Any = None, executor: Any = None, checkpoint: Any = None
@@ -38,7 +41,7 @@ def mac_scores(
     [6.0, 0.0]
     """
     study = adjust_for_covariates(pool([data], groups, covariates=covariates, nan_policy="keep"))
-    tiles = column_tiles(study)
+    tiles = column_tiles(study, cells=SCORED_AT_ONCE)
     parts = map_tiles(
         _score_tile, study, tiles, label="Scoring", executor=executor, checkpoint=checkpoint
     )
