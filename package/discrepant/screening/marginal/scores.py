@@ -10,7 +10,7 @@ from ...inputs import Floats, Study, pool
 from .contrasts import Battery, as_observed, column_tiles, sort_columns
 
 # Scoring alone is so quick that handing over smaller tiles would be a good part of its time.
-SCORED_AT_ONCE = 2**18
+LEAST_CELLS, MOST_CELLS = 2**16, 2**18
 
 
 def mac_scores(
@@ -41,7 +41,8 @@ def mac_scores(
     [6.0, 0.0]
     """
     study = adjust_for_covariates(pool([data], groups, covariates=covariates, nan_policy="keep"))
-    tiles = column_tiles(study, cells=SCORED_AT_ONCE)
+    half = len(study.rows) * (len(study.features) // 2 + 1)
+    tiles = column_tiles(study, cells=min(max(half, LEAST_CELLS), MOST_CELLS))
     parts = map_tiles(
         _score_tile, study, tiles, label="Scoring", executor=executor, checkpoint=checkpoint
     )
