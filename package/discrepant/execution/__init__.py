@@ -1,5 +1,6 @@
 """Running long jobs: threads and clusters, progress, checkpoints and memory."""
 
+from .allocator import reuse_freed_memory
 from .bars import progress
 from .checkpoints import Checkpoint, resume
 from .executors import connect, sending_data_once
@@ -19,3 +20,5 @@ __all__ = [
     "sending_data_once",
     "worker_count",
 ]
+
+reuse_freed_memory()
