@@ -41,7 +41,7 @@ def column_name(grid: Grid, column: int) -> str:
 
 def find_roles(grid: Grid, taken: Collection[int | None]) -> Roles:
     """Sort the columns that are not ``taken``. One that mixes numbers and text is measured."""
-    has_number = ~np.isnan(grid.numbers[:FIRST_ROWS]).all(axis=0)
+    has_number = np.asarray(~np.isnan(grid.numbers[:FIRST_ROWS]).all(axis=0))
     has_number[~has_number] = ~np.isnan(grid.numbers[:, ~has_number]).all(axis=0)
     texts = np.bincount(grid.strays["column"], minlength=len(grid.names))
     counts_rows = _counts_rows(grid)

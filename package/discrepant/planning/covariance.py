@@ -167,7 +167,7 @@ def shared_spectra(
 def spectrum_along(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
     """A covariance's eigenvalues, and a vector's coordinates along its eigenvectors."""
     if not vector.any():  # The eigenvectors are most of the work.
-        return _nonnegative(np.linalg.eigvalsh(matrix)), vector
+        return _nonnegative(np.linalg.eigvalsh(matrix).astype(np.float64)), vector
     covariance = Dense(matrix)
     return covariance.eigenvalues, covariance.rotate(vector)
 
