@@ -31,7 +31,7 @@ from ..inputs import (
     seed_from,
 )
 from .block_sums import BlockSums, KernelMatrix, Profile
-from .distances import MAX_STORED_ROWS, Distances, Points
+from .distances import Distances, Points
 from .subquadratic import SortedLine, nystrom
 from .traces import LEAST_GROUP_SIZE, Traces, covariance_traces
 from .weights import Weights, unbiased_mmd, weighted_total
@@ -147,10 +147,11 @@ def calibrated(
         kernel = nystrom(distances, statistic.profile, procedure.landmarks, procedure.seed)
     _check_contrast(kernel, distances)
     tolerance = _rounding(kernel, design, statistic.weights)
-    if procedure.method == "moments" and design.is_plain and len(distances) <= MAX_STORED_ROWS:
-        whole = kernel if procedure.landmarks else KernelMatrix(distances, statistic.profile)
-        if isinstance(whole, KernelMatrix):
-            return _exact_moments(whole, design, statistic.weights, tolerance)
+    has_exact_moments = design.is_plain and distances.is_stored and procedure.landmarks is None
+    if procedure.method == "moments" and has_exact_moments:
+        if not isinstance(kernel, KernelMatrix):  # A sorted line holds no matrix.
+            kernel = KernelMatrix(distances, statistic.profile)
+        return _exact_moments(kernel, design, statistic.weights, tolerance)
     null = _permuted(kernel, design, statistic.weights, procedure, tolerance)
     value = float(null.observed)
     if procedure.method == "permutation" or null.exact:
@@ -237,7 +238,9 @@ def _asymptotic(distances: Distances, design: Design, statistic: Statistic) -> O
         )
     _check_size(distances)
     kernel = block_sums(distances, statistic)
-    value, unbiased = (observed(kernel, design, w) for w in (statistic.weights, unbiased_mmd))
+    sums = kernel.by_groups(design.labels[None], design.sizes)
+    value = float(weighted_total(statistic.weights, *sums)[0])
+    unbiased = float(weighted_total(unbiased_mmd, *sums)[0])
     calibration = "normal limit with plug-in variance"
     _check_contrast(kernel, distances)
     if not kernel.row_sums.any():
