@@ -51,7 +51,7 @@ def test_residuals_are_least_squares_on_each_columns_own_rows():
     rng = np.random.default_rng(0)
     ages, data = rng.normal(size=(40, 2)), rng.normal(size=(40, 3))
     data[:5, 1], data[:, 2] = np.nan, 0.1
-    study = pool([data], np.arange(40) % 2, covariates=ages, nan_policy="keep")
+    study = pool([data], np.arange(40) % 2, covariates=ages, keep_gaps=True)
     adjusted = adjust_for_covariates(study).dense()
     for column, rows in (0, slice(None)), (1, slice(5, None)):
         model = np.column_stack([np.ones(40), ages])[rows]

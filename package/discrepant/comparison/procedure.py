@@ -7,7 +7,6 @@ from ..calibration import adjust_for_covariates, followup_notes, least_pvalue, p
 from ..execution import require_memory
 from ..inputs import (
     Study,
-    check_choice,
     check_count,
     check_flag,
     check_number,
@@ -102,7 +101,6 @@ def compare(
     kinds = check_flag("kinds", kinds)
     alpha = check_number("alpha", alpha, below=1)
     n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
     seed = seed_from(rng)
     design = {"strata": strata, "clusters": clusters, "covariates": covariates}
     study = adjust_for_covariates(pool([data], groups, nan_policy=nan_policy, **design))

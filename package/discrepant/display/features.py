@@ -115,7 +115,7 @@ def _measured(names: list[Any], data: Any, groups: Any, covariates: Any) -> tupl
         used = [item for items in given for item in items if isinstance(item, str)]
         columns = [_position(data.columns, name) for name in names]
         data = data.iloc[:, np.union1d(columns, np.flatnonzero(data.columns.isin(used)))]
-    study = adjust_for_covariates(pool([data], groups, covariates=covariates, nan_policy="keep"))
+    study = adjust_for_covariates(pool([data], groups, covariates=covariates, keep_gaps=True))
     return study.dense(np.array([_position(study.features, n) for n in names])), study.design
 
 

@@ -33,7 +33,7 @@ def pool_pairwise(samples: Sequence[Any], groups: Any, kind: str, **design: Any)
         )
     if kind == "distance" and np.ndim(matrix) == 1:
         matrix = _unfolded(np.asarray(matrix))
-    study = pool([matrix], groups, nan_policy="keep", **design)
+    study = pool([matrix], groups, keep_gaps=True, **design)
     if len(study.rows) != len(study.features):
         raise InputError(
             f"A precomputed matrix must be square, not {len(study.rows):,} by "

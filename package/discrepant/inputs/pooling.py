@@ -23,7 +23,8 @@ from .tables import (
     stack,
 )
 
-NanPolicy = Literal["raise", "omit", "keep"]
+NanPolicy = Literal["raise", "omit"]
+GapRule = NanPolicy | Literal["keep"]
 
 Annotations = dict[str, pd.DataFrame]
 
@@ -36,6 +37,7 @@ def pool(
     clusters: Any = None,
     covariates: Any = None,
     nan_policy: NanPolicy = "raise",
+    keep_gaps: bool = False,
 ) -> Study:
     """Validate one sample per group, or one table with its ``groups``.
 
@@ -44,9 +46,10 @@ def pool(
     sequence per sample. A second sample that is None counts as not given.
 
     ``nan_policy`` says what becomes of NaN and infinity: "raise" refuses them and "omit" leaves
-    out their rows. "keep" lets NaN through, for callers that test each feature on its own rows.
+    out their rows. ``keep_gaps`` lets NaN through instead, for callers that test each feature
+    on its own rows.
     """
-    check_choice("nan_policy", nan_policy, ("raise", "omit", "keep"))
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
     samples = [s for i, s in enumerate(samples) if not (i == 1 and s is None)]
     if (groups is None) == (len(samples) == 1) or any(isinstance(s, str) for s in samples[1:]):
         raise InputError("Give either one sample per group, or one table and `groups=`.")
@@ -54,7 +57,7 @@ def pool(
     arguments = {name: value for name, value in given.items() if _is_given(name, value)}
     notes: list[str] = []
     read = _read_samples if groups is None else _read_table
-    table, design, complete = read(samples, arguments, nan_policy, notes)
+    table, design, complete = read(samples, arguments, "keep" if keep_gaps else nan_policy, notes)
     study = Study(table.values, table.features, table.rows, design)
     if not complete.all():
         study = _omitting(study, complete)
@@ -70,7 +73,7 @@ def _is_given(name: str, value: Any) -> bool:
 
 
 def _read_table(
-    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy, notes: list[str]
+    samples: list[Any], arguments: dict[str, Any], nan_policy: GapRule, notes: list[str]
 ) -> tuple[Table, Design, NDArray[np.bool_]]:
     data, values = split_off(samples[0], arguments, notes)
     table = as_table(data, "the data")
@@ -97,7 +100,7 @@ def _copies_of_labels(table: Table, labels: pd.Series) -> list[str]:
 
 
 def _read_samples(
-    samples: list[Any], arguments: dict[str, Any], nan_policy: NanPolicy, notes: list[str]
+    samples: list[Any], arguments: dict[str, Any], nan_policy: GapRule, notes: list[str]
 ) -> tuple[Table, Design, NDArray[np.bool_]]:
     groups = ["x", "y", *(f"sample {i + 1}" for i in range(2, len(samples)))]
     shares = {name: _shares(value, samples) for name, value in arguments.items()}
@@ -160,7 +163,7 @@ def _design(labels: NDArray[np.intp], groups: tuple[Any, ...], annotations: Anno
     return Design(labels.astype(np.uint8), groups, strata, clusters, values)
 
 
-def _complete(table: Table, name: str, nan_policy: NanPolicy) -> NDArray[np.bool_]:
+def _complete(table: Table, name: str, nan_policy: GapRule) -> NDArray[np.bool_]:
     """The rows to use, after refusing the values that the policy does not allow."""
     flag = np.isinf if nan_policy == "keep" else is_gap
     flagged = flagged_rows(table.values, flag)

@@ -12,7 +12,6 @@ from ..inputs import (
     Labels,
     NanPolicy,
     Study,
-    check_choice,
     check_count,
     listed,
     pool,
@@ -51,7 +50,6 @@ def mac_statistic(
     >>> mac_statistic([[0, 0], [1, 1]] * 5, [[0, 1], [1, 0]] * 5)
     20.0
     """
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
     study = pool([x, y], groups, nan_policy=nan_policy)
     _check_size(study)
     return float(_search(study.block(), study.design.labels[None, :])[0][0])
@@ -118,7 +116,6 @@ def mac_test(
             "samples, use `mmd_test` or `energy_test`."
         )
     n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
     seed = seed_from(rng)
     study = pool(
         [x, y],

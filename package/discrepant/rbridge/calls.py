@@ -52,7 +52,7 @@ def _run(request: Wire) -> Any:
 
 def _as_one_table(samples: list[Any], keywords: Wire) -> tuple[list[Any], Wire]:
     """Two samples for a function that takes a table and its groups."""
-    study = pool(samples, nan_policy="keep")
+    study = pool(samples, keep_gaps=True)
     first, second = study.design.sizes + 1
     rows = [f"{i} of {name}" for name, end in (("x", first), ("y", second)) for i in range(1, end)]
     parts = {name: keywords[name] for name in DESIGN if isinstance(keywords.get(name), list)}

@@ -13,7 +13,6 @@ from ..inputs import (
     DiscrepantWarning,
     Floats,
     InputError,
-    check_choice,
     check_count,
     check_flag,
     pool,
@@ -115,7 +114,6 @@ def crosscheck_energy(
         speech = dc.datasets.load_parkinson_speech()
         dc.rbridge.crosscheck_energy(speech, groups="class", scale=True).passed
     """
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
     n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
     seed, study = seed_from(rng), pool([x, y, *more], groups, nan_policy=nan_policy)
     if len(study.rows) > MAX_ROWS:

@@ -83,7 +83,7 @@ def report(
     power = check_number("power", power, above=alpha, below=1)
     max_pairs = None if max_pairs is None else check_count("max_pairs", max_pairs)
     design = {"strata": strata, "clusters": clusters, "covariates": covariates}
-    study = pool([data], groups, nan_policy="keep", **design)
+    study = pool([data], groups, keep_gaps=True, **design)
     study = replace(study, features=_distinct(study.features))
     adjusted, seed = adjust_for_covariates(study), seed_from(rng)
     outcome = Report(

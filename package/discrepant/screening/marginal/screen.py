@@ -118,7 +118,7 @@ def screen_marginal(
     if statistic == "ks" and isinstance(rule.threshold, float | int) and rule.threshold >= 1:
         raise InputError("The KS statistic is at most 1, so give a `threshold=` below 1.")
     study = pool(
-        [data], groups, strata=strata, clusters=clusters, covariates=covariates, nan_policy="keep"
+        [data], groups, strata=strata, clusters=clusters, covariates=covariates, keep_gaps=True
     )
     study = adjust_for_covariates(study)
     options: dict[str, Any] = {"method": method, "n_resamples": n_resamples}

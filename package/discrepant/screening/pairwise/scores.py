@@ -44,7 +44,7 @@ def mac_pair_scores(
     >>> mac_pair_scores(data, ["a", "a", "b", "b"] * 5).tolist()
     [20.0, 0.0, 0.0]
     """
-    study = pool([data], groups, nan_policy="keep")
+    study = pool([data], groups, keep_gaps=True)
     check_pairable(study)
     width = len(study.features)
     count = width * (width - 1) // 2

@@ -113,7 +113,7 @@ def screen_pairwise(
     if pairs is not None and anchors is not None:
         raise InputError("Give only one of `pairs=` and `anchors=`.")
     study = pool(
-        [data], groups, strata=strata, clusters=clusters, covariates=covariates, nan_policy="keep"
+        [data], groups, strata=strata, clusters=clusters, covariates=covariates, keep_gaps=True
     )
     check_pairable(study)
     pairs = None if pairs is None else named_pairs(study.features, pairs)

@@ -16,7 +16,7 @@ from ...calibration import (
 )
 from ...comparison.part import Part, pairs_of_groups
 from ...execution import require_memory, resume, sending_data_once
-from ...inputs import Floats, Study, check_choice, check_count, check_number, pool
+from ...inputs import Floats, Study, check_count, check_number, pool
 from .membership import Membership, find_members, membership_notes, named_sets
 from .pvalues import LEAST_TILE, Permuter, Survey, Tally
 from .result import SetScreen
@@ -94,7 +94,6 @@ def screen_sets(
     min_size = check_count("min_size", min_size)
     if n_resamples is not None:
         n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
     sets = named_sets(sets)
     design = {"strata": strata, "clusters": clusters, "covariates": covariates}
     study = adjust_for_covariates(pool([data], groups, nan_policy=nan_policy, **design))
