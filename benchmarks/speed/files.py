@@ -64,6 +64,23 @@ def reading_rows(folder: Path) -> Iterator[Row]:
         )
 
 
+def other_shapes(folder: Path) -> Iterator[Row]:
+    """Tall tables, and the ways in which other programs write theirs."""
+    path = folder / "table.csv"
+    for shape, size, width, start in [
+        ("tall", 1_000_000, 4, "S{},{}"),
+        ("names quoted as by R", 10_000, 500, '"S{}","{}"'),
+    ]:
+        starts = [start.format(i, ("case", "control")[i % 2]) for i in range(size)]
+        write_matrix(path, ["sample", "group", *(f"f{j}" for j in range(width))], starts, width)
+        yield Row(
+            f"read_table, {size:,} × {width}, {shape}",
+            seconds(partial(dc.read_table, path, "group", quiet=True)),
+            "pandas.read_csv",
+            seconds(partial(pd.read_csv, path)),
+        )
+
+
 def process_seconds(*arguments: str) -> float:
     """The time of a whole Python process, after a first run has filled the caches."""
     run = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
@@ -93,3 +110,4 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from command_rows(Path(folder))
         yield from reading_rows(Path(folder))
+        yield from other_shapes(Path(folder))

@@ -60,14 +60,19 @@ def test_numbers_survive_to_the_last_bit(tmp_path_factory, values, marks):
     np.testing.assert_array_equal(found["u"], frame["u"])
 
 
-@given(st.lists(st.lists(st.text('ab1 ,;"é', max_size=4), min_size=2, max_size=4), min_size=1))
-def test_cells_are_those_that_the_csv_module_wrote(rows):
-    csv.writer(file := io.StringIO(), lineterminator="\n").writerows(rows)
+@given(
+    st.lists(st.lists(st.text('ab1 ,;"é', max_size=4), min_size=2, max_size=4), min_size=1),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_cells_are_those_that_the_csv_module_wrote(rows, quoting):
+    csv.writer(file := io.StringIO(), lineterminator="\n", quoting=quoting).writerows(rows)
     file.seek(0)
     [batch] = records.delimited_batches(file, ",")[0]
     cells, widths = records.split_cells(batch)
     assert widths.tolist() == [len(row) for row in rows]
-    assert [c.strip() for c in cells.to_pylist()] == [c.strip() for row in rows for c in row]
+    assert [c.strip() for c in cells.to_arrow().to_pylist()] == [
+        c.strip() for row in rows for c in row
+    ]
 
 
 @pytest.mark.parametrize(
@@ -148,3 +153,13 @@ def test_it_says_what_it_read(clean, tmp_path, capsys):
     assert printed.err.splitlines() == frame.attrs["notes"]
     for fact in "case: 12, control: 12", "5 features", "identifiers: 'sample'", "Inflammation":
         assert fact in notes(frame)
+
+
+@pytest.mark.parametrize("separator", [",", "§"])
+def test_names_numbers_and_gaps_are_told_apart_in_one_column(separator, tmp_path):
+    rows = ["group,u", '"a",  1.5  ', '"a","M9"', '"b",  ', '"b","-2e1"']
+    path = saved(tmp_path, "\n".join(rows).replace(",", separator))
+    found = read(path, separator=separator, missing="M9")
+    np.testing.assert_array_equal(found["u"], [1.5, np.nan, np.nan, -20])
+    with pytest.raises(dc.InputError, match="'M9' in row 3"):
+        read(path, separator=separator)

@@ -1,8 +1,8 @@
 """Tables as people save them, and results as files.
 
-A table passes through `records` (its rows), `layout` (its header), `cells` (a `Grid` of numbers
-and words), `columns` (which of them are measurements), `assembly` (samples by features) and
-`reading` (the frame).
+`loading` makes a `Grid` of numbers and words from a file: `records` finds its rows, `layout` its
+header, and `numbers` the values of its `cells`. Then `columns` says which are measurements,
+`assembly` arranges them as samples by features, and `reading` returns the frame.
 """
 
 import lazy_loader

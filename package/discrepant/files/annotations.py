@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from ..inputs import InputError, listed, plural
+from .cells import Cells, Flags
 from .names import as_labels, merge_spellings, positions_of
-from .numbers import Flags, Notation, find_decimal, parse_numbers
+from .numbers import Notation, find_decimal, parse_numbers
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _labels(cells: pd.Series, design: Design, notes: list[str]) -> pd.Series:
 def _covariate(column: pd.Series, design: Design) -> np.ndarray:
     cells, where = pa.array(column.tolist(), pa.large_string()), f"column {listed([column.name])}"
     marks = (design.decimal, True) if design.decimal else find_decimal(cells, ",", where)
-    values, strays = parse_numbers(cells, Notation(*marks, design.missing))
+    values, strays = parse_numbers(Cells.of(cells), Notation(*marks, design.missing))
     if len(strays):
         raise InputError(
             f"`covariates=` needs numbers, but {where} holds {listed([column.iloc[strays[0]]])} "

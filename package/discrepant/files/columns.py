@@ -142,14 +142,16 @@ def best_identifier(grid: Grid, roles: Roles, features_in_rows: bool) -> int | N
         is_text = bool(np.isnan(grid.numbers[0, column]))
         return is_text or is_named, grid.words[column].is_unique, is_text
 
-    best = max(sorted(candidates), key=merit, default=None)
+    best = max(sorted(candidates), key=merit) if candidates[1:] else next(iter(candidates), None)
     is_label = best in roles.text and not features_in_rows and not grid.words[best].is_unique
     return None if is_label else best
 
 
 def check_numeric(grid: Grid, rows: Positions, columns: list[int], names: pd.Index) -> None:
     """Refuse text among the cells that are about to be used as numbers."""
-    strays = grid.strays[grid.strays["column"].isin(columns)]
+    is_used = np.zeros(len(grid.names), dtype=bool)
+    is_used[columns] = True
+    strays = grid.strays[is_used[grid.strays["column"]]]
     strays = strays[strays["row"].isin(rows)]
     if strays.empty:
         return

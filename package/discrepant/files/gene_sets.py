@@ -36,7 +36,7 @@ def read_gmt(path: FilePath, *, encoding: str | None = None) -> dict[str, list[s
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
-            name, *rest = (cell.strip().strip('"') for cell in line.split("\t"))
+            name, *rest = _cells(line)
             where = f"Line {number} of {display_name(path)}"
             if not (name and rest):
                 raise InputError(
@@ -49,3 +49,8 @@ def read_gmt(path: FilePath, *, encoding: str | None = None) -> dict[str, list[s
     if not sets:
         raise InputError(f"{display_name(path)} holds no sets.")
     return sets
+
+
+def _cells(line: str) -> list[str]:
+    cells = list(map(str.strip, line.split("\t")))
+    return [cell.strip('"') for cell in cells] if '"' in line else cells

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..inputs import Floats, InputError, listed
-
-Flags = NDArray[np.bool_]
+from .cells import Cells, Flags
 
 MISSING = "", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", ".", "-", "?", "\\n"
 PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|infinity)$"
@@ -63,33 +62,40 @@ def _uses(cells: pa.Array, mark: str, other: str) -> tuple[int, list[str]]:
 
 
 def parse_numbers(
-    cells: pa.Array, notation: Notation, wordy: Flags | None = None
+    cells: Cells, notation: Notation, wordy: Flags | None = None
 ) -> tuple[Floats, NDArray[np.intp]]:
     """The cells' values, and the positions of those that are neither a number nor missing.
 
-    One text makes Arrow refuse a whole cast, so the cells that do not end in a digit, and those
-    flagged as ``wordy``, are hidden from it and looked at one distinct text at a time.
+    Arrow casts plain numbers quickly, but one text makes it refuse them all. So it is shown only
+    the cells that end in a digit, and in ``wordy`` columns only those that a pattern has passed.
+    The others are read one distinct text at a time.
 
-    >>> parse_numbers(pa.array(["1,5", "NA", "<1"], pa.large_string()), Notation(","))
+    >>> parse_numbers(Cells.of(pa.array(["1,5", "NA", "<1"], pa.large_string())), Notation(","))
     (array([1.5, nan, nan]), array([2]))
     """
     english = cells if notation.decimal == "." else _marks_swapped(cells)
-    is_plain = _ends_in_digit(english)
-    if wordy is not None:
-        is_plain &= ~wordy
-    try:
-        values = _cast(english, is_plain)
-    except pa.ArrowInvalid:
-        english = pc.utf8_trim_whitespace(english)
-        is_plain = _matches(english, PLAIN)
-        values = _cast(english, is_plain)
+    is_plain = _is_between(cells.last_bytes(), "0", "9")
+    checked = np.arange(len(cells)) if wordy is None else np.flatnonzero(wordy)
+    checked = checked[is_plain[checked]]
+    # Names such as "S17" may be all distinct. Only `missing=` could make them anything but text.
+    is_name = _is_between(cells[checked].first_bytes(), "A", "z") & (not notation.missing)
+    names, checked = checked[is_name], checked[~is_name]
+    is_plain[checked] = _matches(english[checked].to_arrow(), PLAIN)
     others = np.flatnonzero(~is_plain)
-    distinct = cells.take(others).dictionary_encode()
+    is_plain[names] = False
+    try:
+        values = english.cast(is_plain)
+    except pa.ArrowInvalid:
+        if wordy is None:
+            raise
+        return parse_numbers(cells, notation)
+    values[names] = np.nan
+    distinct = cells[others].to_arrow().dictionary_encode()
     numbers, is_text = _parse_loosely(distinct.dictionary, notation)
     codes = distinct.indices.to_numpy()
     values[others] = numbers[codes]
     notation.blank_missing(values)
-    return values, others[is_text[codes]]
+    return values, np.sort(np.append(names, others[is_text[codes]]), kind="stable")
 
 
 def _parse_loosely(cells: pa.Array, notation: Notation) -> tuple[Floats, Flags]:
@@ -102,7 +108,7 @@ def _parse_loosely(cells: pa.Array, notation: Notation) -> tuple[Floats, Flags]:
     if not _matches(cells, MAY_BE_A_NUMBER).any():
         return np.full(len(cells), np.nan), ~is_missing
     if notation.decimal != ".":
-        cells = _marks_swapped(cells)
+        cells = _marks_swapped(Cells.of(cells)).to_arrow()
     for pattern, replacement in ("^[−–]", "-"), ("^true$", "1"), ("^false$", "0"):
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     grouped = f"{SURELY_GROUPED}|{PERHAPS_GROUPED}" if notation.is_sure else SURELY_GROUPED
@@ -110,30 +116,17 @@ def _parse_loosely(cells: pa.Array, notation: Notation) -> tuple[Floats, Flags]:
     if is_grouped.any():
         cells = pc.if_else(is_grouped, pc.replace_substring_regex(cells, f",|{SPACE}", ""), cells)
     is_number = _matches(cells, PLAIN) & ~is_missing
-    return np.where(is_number, _cast(cells, is_number), np.nan), ~(is_number | is_missing)
+    numbers = Cells.of(cells).cast(is_number)
+    return np.where(is_number, numbers, np.nan), ~(is_number | is_missing)
 
 
 def _matches(cells: pa.Array, pattern: str) -> Flags:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
-def _ends_in_digit(cells: pa.Array) -> Flags:
-    _, offsets, text = cells.buffers()
-    if not text:
-        return np.zeros(len(cells), dtype=bool)
-    ends = np.frombuffer(offsets, np.int64, len(cells) + 1)
-    last = np.frombuffer(text, np.uint8).take(ends[1:] - 1, mode="clip")
-    return (last >= ord("0")) & (last <= ord("9")) & (ends[1:] > ends[:-1])
+def _is_between(codes: NDArray[np.uint8], first: str, last: str) -> Flags:
+    return (codes >= ord(first)) & (codes <= ord(last))
 
 
-def _marks_swapped(cells: pa.Array) -> pa.Array:
-    valid, offsets, text = cells.buffers()
-    swapped = pa.py_buffer(text.to_pybytes().translate(SWAP_MARKS))
-    return pa.Array.from_buffers(cells.type, len(cells), [valid, offsets, swapped])
-
-
-def _cast(cells: pa.Array, chosen: Flags) -> Floats:
-    """The chosen cells as numbers. The other entries are arbitrary."""
-    valid = pa.py_buffer(np.packbits(chosen, bitorder="little"))
-    shown = pa.Array.from_buffers(cells.type, len(cells), [valid, *cells.buffers()[1:]])
-    return np.frombuffer(shown.cast(pa.float64()).buffers()[1], np.float64, len(cells)).copy()
+def _marks_swapped(cells: Cells) -> Cells:
+    return Cells(cells.text.translate(SWAP_MARKS), cells.bounds)

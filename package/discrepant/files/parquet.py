@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from ..inputs import InputError
+from .cells import Cells
 from .grid import Format, Grid, stray_cells, wordy_columns
 from .names import tidy
 from .numbers import Notation, parse_numbers
@@ -24,7 +25,7 @@ def read_parquet(path: str, form: Format) -> Grid:
             numbers[:, j] = column.to_numpy()
             continue
         cells = _as_text(column, notation.decimal)
-        numbers[:, j], strays[j] = parse_numbers(cells, notation)
+        numbers[:, j], strays[j] = parse_numbers(Cells.of(cells), notation)
         texts.append(cells.take(strays[j]))
         words[j] = pc.utf8_trim_whitespace(cells).to_pandas()
     notation.blank_missing(numbers)

@@ -12,8 +12,8 @@ from ..inputs import InputError, check_choice, check_count, check_flag, listed, 
 from .annotations import Design
 from .assembly import Choices, Parts, assemble
 from .atomic import FilePath
-from .cells import read_grid
 from .grid import Format
+from .loading import read_grid
 from .names import made_distinct, positions_of
 from .streams import display_name, input_path
 
@@ -180,7 +180,7 @@ def _frame(parts: Parts, design: Design, notes: list[str]) -> pd.DataFrame:
         notes.append(
             f"Features named {listed(dated)} may be genes that a spreadsheet took for dates."
         )
-    if samples.has_duplicates and not (design.clusters or design.strata):
+    if not (design.clusters or design.strata) and len(samples.array.unique()) < len(samples):
         notes.append(
             f"Samples' names repeat: {listed(samples[samples.duplicated()].unique())}. Rows of "
             "one subject are not independent: give its column as `clusters=`, or as `strata=` if "

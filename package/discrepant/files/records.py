@@ -1,8 +1,8 @@
 """The rows of delimited text, as records.
 
-A record is one row's cells, unquoted and joined by `BETWEEN`. The cells of a batch of rows go
-straight into one Arrow array and never become Python objects. CSV readers make an array for each
-column instead, which is what slows them on very wide tables.
+A record is one row's cells, unquoted and joined by `BETWEEN`. A batch of rows is split into one
+run of `Cells`. CSV readers make an array for each column instead, which is what slows them on very
+wide tables.
 """
 
 import csv
@@ -13,11 +13,10 @@ from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..inputs import InputError, listed
+from .cells import Cells
 
 BETWEEN = "\x1f"
 BATCH_CHARACTERS = 2**20
@@ -59,18 +58,24 @@ def delimited_batches(file: TextIO, separator: str | None) -> tuple[Iterator[Bat
     return (_batch(text, file, separator) for text in texts), separator
 
 
-def split_cells(batch: Batch) -> tuple[pa.Array, NDArray[np.intp]]:
+def split_cells(batch: Batch) -> tuple[Cells, NDArray[np.intp]]:
     r"""A batch's cells, row after row, and the number of cells in each row.
 
     >>> cells, widths = split_cells(Batch("a,1.5\n\n", ","))
-    >>> cells.to_pylist(), widths.tolist()
+    >>> cells.to_arrow().to_pylist(), widths.tolist()
     (['a', '1.5', ''], [2, 1])
     """
-    codes = np.frombuffer(batch.text.encode(), np.uint8)
-    starts = np.append(0, np.flatnonzero(codes == ord("\n")) + 1)
-    lines = pa.LargeStringArray.from_buffers(len(starts) - 1, *map(pa.py_buffer, (starts, codes)))
-    rows = pc.split_pattern(pc.ascii_rtrim(lines, "\n"), batch.separator)
-    return rows.values, np.diff(rows.offsets).astype(np.intp)
+    text = batch.text.encode()
+    codes = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero(_parts_cells(codes, batch.separator))
+    bounds = np.zeros((len(ends), 2), np.int64)
+    bounds[1:, 0], bounds[:, 1] = ends[:-1] + 1, ends
+    last_cells = np.flatnonzero(codes.take(ends) == ord("\n"))
+    return Cells(text, bounds).without_padding(), np.diff(last_cells, prepend=-1)
+
+
+def _parts_cells(codes: NDArray[np.uint8], separator: str) -> NDArray[np.bool_]:
+    return (codes == ord(separator)) | (codes == ord("\n"))
 
 
 def _next_lines(file: TextIO) -> str:
@@ -113,15 +118,28 @@ def _batch(text: str, following: TextIO, separator: str) -> Batch:
             "The file holds control characters, so it is no table of text. If it is in "
             'UTF-16, give `encoding="utf-16-le"`.'
         )
-    if '"' not in text and separator != " ":
-        return Batch(text + "\n" * (not text.endswith("\n")), separator)
-    lines = (f"{line.strip(' ')}\n" for line in text.removesuffix("\n").split("\n"))
+    text += "\n" * (not text.endswith("\n"))
+    is_simple = separator != " " and separator.isascii()
+    if is_simple and ('"' not in text or _quotes_are_needless(text, separator)):
+        return Batch(text.replace('"', ""), separator)
+    lines = (f"{line.strip(' ')}\n" for line in text[:-1].split("\n"))
     return Batch.of(
         _unquoted(line, chain(lines, following), separator)
         if '"' in line
         else _joined(line, separator)
         for line in lines
     )
+
+
+def _quotes_are_needless(text: str, separator: str) -> bool:
+    """Whether all quotes enclose whole cells that hold no separator, as R's do."""
+    codes = np.frombuffer(text.encode(), np.uint8)
+    marks = np.flatnonzero(_parts_cells(codes, separator) | (codes == ord('"')))
+    quotes = np.flatnonzero(codes.take(marks) == ord('"'))
+    opening, closing = quotes[::2], quotes[1::2]
+    outside = np.append(marks[opening] - 1, marks[closing] + 1)
+    is_whole = bool(_parts_cells(codes[outside], separator).all())
+    return is_whole and np.array_equal(opening + 1, closing)
 
 
 def _joined(text: str, separator: str) -> str:

@@ -12,6 +12,8 @@ from .columns import column_name
 from .grid import Grid, Positions
 from .names import tidy
 
+PUNCTUATION = re.compile(r"[\W_]")
+
 
 class Match(NamedTuple):
     """The sheet's row for each sample of the data, or -1, and where the data name the samples.
@@ -60,7 +62,8 @@ def _is_row_numbers(grid: Grid, column: int) -> bool:
 
 def _loosely(name: str) -> str:
     """A name as it is after R's `make.names`, which turns "1-a" into "X1.a", in any case."""
-    return re.sub(r"^x(?=\d)", "", re.sub(r"\W|_", ".", tidy(name).casefold()))
+    loose = PUNCTUATION.sub(".", tidy(name).casefold())
+    return loose.removeprefix("x") if loose[1:2].isdecimal() else loose
 
 
 def _match(
