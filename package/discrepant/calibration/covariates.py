@@ -70,8 +70,7 @@ def residuals(basis: Floats, values: Floats) -> Floats:
 
 def _comparable_runs(design: Design, basis: Floats) -> NDArray[np.intp]:
     """Cut each stratum into short runs along the covariates that best separate the groups."""
-    units = design.units
-    strata = np.zeros(len(units), dtype=np.intp) if design.strata is None else design.strata[units]
+    units, strata = design.units, design.unit_strata
     scores = _group_scores(design, basis)
     if design.clusters is not None:
         totals = np.zeros((len(units), scores.shape[1]))

@@ -26,16 +26,9 @@ class Matching(NamedTuple):
     turns: Indices
 
 
-def _cells(design: Design, rows: Indices) -> tuple[Indices, Indices]:
-    """The code of each row's stratum and group, and the (strata, 2) counts."""
-    strata = np.zeros(len(rows), dtype=np.intp) if design.strata is None else design.strata[rows]
-    cells = 2 * strata + design.labels[rows]
-    return cells, np.bincount(cells, minlength=2 * strata.max() + 2).reshape(-1, 2)
-
-
 def count_pairs(design: Design) -> int:
     """How many pairs a design of two groups allows."""
-    return int(_cells(design, design.units)[1].min(axis=1).sum())
+    return int(design.unit_counts.min(axis=1).sum())
 
 
 def match(design: Design, rng: np.random.Generator) -> Matching:
@@ -43,7 +36,7 @@ def match(design: Design, rng: np.random.Generator) -> Matching:
     rows = rng.permutation(len(design.labels))
     if design.clusters is not None:
         rows = rng.permutation(rows[np.unique(design.clusters[rows], return_index=True)[1]])
-    cells, counts = _cells(design, rows)
+    cells, counts = 2 * design.row_strata[rows] + design.labels[rows], design.unit_counts
     order = np.argsort(cells, kind="stable")
     rows, cells = rows[order], cells[order]
     places = np.arange(len(rows)) - (np.cumsum(counts) - counts.ravel())[cells]

@@ -52,19 +52,18 @@ def pairwise_followups(
         rows = np.flatnonzero((design.labels == a) | (design.labels == b))
         names = {"group_a": design.groups[a], "group_b": design.groups[b]}
         records.append(names | test(rows, design.subset(rows)))
-    table = pd.DataFrame(records)
-    return table.assign(adjusted_pvalue=holm(table["pvalue"].to_numpy()))
+    columns = {name: [record[name] for record in records] for name in records[0]}
+    return pd.DataFrame(columns | {"adjusted_pvalue": holm(np.array(columns["pvalue"]))})
 
 
 def followup_notes(design: Design) -> list[str]:
     """A note on each pair of groups whose follow-up has no label that it may move."""
     if design.strata is None:
         return []
-    homes = [
-        set(design.strata[design.labels == code].tolist()) for code in range(len(design.groups))
-    ]
+    is_present = design.unit_counts > 0
+    apart = np.argwhere(np.triu(~(is_present.T @ is_present)))
     return [
-        f"No stratum holds both {listed([a, b])}, so their p-value of 1 says nothing."
-        for (a, of_a), (b, of_b) in combinations(zip(design.groups, homes, strict=True), 2)
-        if of_a.isdisjoint(of_b)
+        f"No stratum holds both {listed(design.groups[code] for code in pair)}, so their p-value "
+        "of 1 says nothing."
+        for pair in apart
     ]

@@ -1,7 +1,7 @@
 """Running long jobs: threads and clusters, progress, checkpoints and memory."""
 
 from .allocator import reuse_freed_memory
-from .bars import progress
+from .bars import Advance, progress
 from .checkpoints import Checkpoint, resume
 from .executors import connect, sending_data_once
 from .memory import require_memory
@@ -9,6 +9,7 @@ from .settings import options, worker_count
 from .tiles import TileResult, map_tiles
 
 __all__ = [
+    "Advance",
     "Checkpoint",
     "TileResult",
     "connect",

@@ -2,8 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from time import monotonic
 
@@ -12,6 +12,8 @@ from .settings import show_progress
 QUIET_SECONDS = 1.5
 REDRAW_SECONDS = 0.5
 WIDTH = 79
+
+Advance = Callable[[float], None]
 
 
 class Bar:
@@ -27,6 +29,14 @@ class Bar:
         self.start = monotonic()
         self.next_draw = self.start + QUIET_SECONDS
         self.width = 0
+
+    def __enter__(self) -> Advance:
+        _open_bars.append(self)
+        return self.advance
+
+    def __exit__(self, *exception: object) -> None:
+        _open_bars.remove(self)
+        self.erase()
 
     def advance(self, amount: float) -> None:
         """Count some work as done, and redraw if it is time to."""
@@ -72,21 +82,13 @@ def _is_wanted() -> bool:
     return (sys.stderr.isatty() or "ipykernel" in sys.modules) if choice is None else choice
 
 
-@contextmanager
-def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Give a function to call with each amount of work done.
+def progress(label: str, total: float) -> AbstractContextManager[Advance]:
+    """Give a ``with`` block a function to call with each amount of work done.
 
     A job inside another has no bar of its own, and only keeps the outer one up to date.
     """
     if total <= 1 or not _is_wanted():
-        yield lambda amount: None
-    elif outer := _open_bars[:1]:
-        yield lambda amount: outer[0].advance(0)
-    else:
-        bar = Bar(label, total)
-        _open_bars.append(bar)
-        try:
-            yield bar.advance
-        finally:
-            _open_bars.remove(bar)
-            bar.erase()
+        return nullcontext(lambda amount: None)
+    if outer := _open_bars[:1]:
+        return nullcontext(lambda amount: outer[0].advance(0))
+    return Bar(label, total)

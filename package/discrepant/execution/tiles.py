@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from .bars import progress
+from .bars import Advance, progress
 from .blas import one_blas_thread
 from .checkpoints import Checkpoint, TileResult, resume
 from .executors import Job, Missed, Workers, open_workers
@@ -80,7 +80,7 @@ def _replay(
 
 
 def _run(
-    job: Job, tiles: Iterator[Tile], n_tiles: int, executor: Any, advance: Callable[[float], None]
+    job: Job, tiles: Iterator[Tile], n_tiles: int, executor: Any, advance: Advance
 ) -> Generator[tuple[Tile, TileResult], None, None]:
     n_threads = min(worker_count(), n_tiles)
     if n_tiles == 0 or (executor is None and n_threads == 1):
@@ -91,7 +91,7 @@ def _run(
 
 
 def _in_order(
-    workers: Workers, tiles: Iterator[Tile], advance: Callable[[float], None]
+    workers: Workers, tiles: Iterator[Tile], advance: Advance
 ) -> Iterator[tuple[Tile, TileResult]]:
     """Keep a window of tiles in flight, and yield the oldest as it finishes."""
     window: deque[tuple[Tile, int, Any]] = deque()

@@ -25,20 +25,21 @@ def split_off(data: Any, arguments: dict[str, Any], notes: list[str]) -> tuple[A
     """Replace column names among the arguments by those columns, which stop being features."""
     table = as_pandas(data)
     sheet = table.obs if is_anndata(table) else table
-    found, used = {}, []
+    found, passed, used = {}, [], []
     for argument, value in arguments.items():
         names = _names_in(sheet, value)
         if names is None:
             found[argument] = matchable(value, [data])
+            passed.append(argument)
         else:
             _check_columns(sheet, names, argument)
-            found[argument] = sheet[names]
+            found[argument] = sheet[names[0]] if len(names) == 1 else sheet[names]
             used += names
     if not isinstance(table, pd.DataFrame):
         return table, found
     roles: dict[Hashable, str] = {SAVED_INDEX: "row numbers"} if _has_saved_index(table) else {}
-    for argument, value in found.items():
-        roles |= dict.fromkeys(_own_columns(table, value, argument), f"`{argument}=`")
+    for argument in passed:
+        roles |= dict.fromkeys(_own_columns(table, found[argument], argument), f"`{argument}=`")
     for name in [name for name in roles if name not in used]:
         notes.append(f"Column {listed([name])} holds {roles[name]}, so it is not a feature.")
         used.append(name)
@@ -46,7 +47,7 @@ def split_off(data: Any, arguments: dict[str, Any], notes: list[str]) -> tuple[A
 
 
 def _has_saved_index(table: pd.DataFrame) -> bool:
-    first = table.iloc[:, 0] if table.columns[:1].tolist() == [SAVED_INDEX] else None
+    first = table.iloc[:, 0] if next(iter(table.columns), None) == SAVED_INDEX else None
     return first is not None and first.dtype.kind in "iu" and first.is_unique
 
 

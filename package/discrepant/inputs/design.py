@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class Design:
     covariates: NDArray[np.float64] | None = None
     given: "Design | None" = None
 
-    @property
+    @cached_property
     def sizes(self) -> Codes:
         """The number of rows in each group."""
         return np.bincount(self.labels, minlength=len(self.groups))
@@ -56,12 +57,36 @@ class Design:
         """Whether any row may swap its label with any other."""
         return self.strata is None and self.clusters is None
 
-    @property
+    @cached_property
+    def row_strata(self) -> Codes:
+        """Each row's stratum, which is 0 throughout if none were given."""
+        return np.zeros(len(self.labels), dtype=np.intp) if self.strata is None else self.strata
+
+    @cached_property
     def units(self) -> Codes:
         """One row for each unit that is permuted: every row, or the first of each cluster."""
         if self.clusters is None:
             return np.arange(len(self.labels))
         return np.unique(self.clusters, return_index=True)[1]
+
+    @cached_property
+    def unit_strata(self) -> Codes:
+        """Each unit's stratum."""
+        return self.row_strata[self.units]
+
+    @cached_property
+    def unit_counts(self) -> Codes:
+        """How many units each stratum has of each group, as (strata, groups)."""
+        if self.is_plain:
+            return self.sizes[None, :]
+        n_groups, n_strata = len(self.groups), self.unit_strata.max() + 1
+        cells = self.unit_strata * n_groups + self.labels[self.units]
+        return np.bincount(cells, minlength=n_strata * n_groups).reshape(-1, n_groups)
+
+    @property
+    def mixed_strata(self) -> Codes:
+        """The strata that hold more than one group, which alone have labels to swap."""
+        return np.flatnonzero(np.count_nonzero(self.unit_counts, axis=1) > 1)
 
     def subset(self, rows: NDArray[Any]) -> "Design":
         """The design of some rows, without the groups, strata and clusters left empty."""
@@ -86,18 +111,17 @@ def check_groups(design: Design) -> None:
             f"There is only one group, {listed(design.groups)}. Give at least two to compare."
         )
     unit = "row" if design.clusters is None else "cluster"
-    counts = np.bincount(design.labels[design.units], minlength=len(design.groups))
-    if counts.min() < 2:
-        raise InputError(
-            f"Group {listed([design.groups[counts.argmin()]])} has only "
-            f"{plural(counts.min(), unit)}, and each group needs at least 2. "
-            "Check its label's spelling, or leave it out."
-        )
+    for group, count in zip(design.groups, design.unit_counts.sum(axis=0).tolist(), strict=True):
+        if count < 2:
+            raise InputError(
+                f"Group {listed([group])} has only {plural(count, unit)}, and each group needs at "
+                "least 2. Check its label's spelling, or leave it out."
+            )
 
 
 def check_strata(design: Design) -> None:
     """Refuse strata that leave no label free to move."""
-    if design.strata is not None and _first_departure(design.labels, design.strata) is None:
+    if design.strata is not None and not len(design.mixed_strata):
         raise InputError(
             "No stratum holds rows of two groups, so the groups cannot be told apart from "
             "`strata=`. If those values mark repeated rows of one subject, give them as "

@@ -1,6 +1,7 @@
 """Anything table-like, as a matrix of numbers with its row and column names."""
 
 import sys
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,9 +49,14 @@ def as_pandas(data: Any) -> Any:
             return pd.DataFrame(data)
         except ValueError:
             raise InputError("A mapping must hold columns of one length, by name.") from None
-    if hasattr(data, "collect_schema") and not hasattr(data, "to_pandas"):
+    if _has_method(data, "collect_schema") and not _has_method(data, "to_pandas"):
         data = data.collect()
-    return data.to_pandas() if hasattr(data, "to_pandas") else data
+    return data.to_pandas() if _has_method(data, "to_pandas") else data
+
+
+def _has_method(data: Any, name: str) -> bool:
+    """Ask the type, since a frame would search its column names for the attribute."""
+    return hasattr(type(data), name)
 
 
 def as_table(data: Any, name: str) -> Table:
@@ -61,7 +67,7 @@ def as_table(data: Any, name: str) -> Table:
         if (matrix := data.X) is None:
             raise InputError(f"{name} has no `X`. To test a layer, assign it to `X`.")
         return Table(as_table(matrix, name).values, data.obs_names, data.var_names)
-    if hasattr(data, "to_memory"):
+    if _has_method(data, "to_memory"):
         data = data.to_memory()
     if isinstance(data, pd.Series):
         # A series's name labels the sample as often as the feature, so it is not matched.
@@ -149,12 +155,7 @@ def check_same_categories(samples: list[Any]) -> None:
     """Refuse a categorical feature whose codes would mean different things in two samples."""
     seen: dict[Any, list[Any]] = {}
     for sample in samples:
-        kinds = (
-            {0: sample.dtype} if isinstance(sample, pd.Series) else getattr(sample, "dtypes", {})
-        )
-        for name, kind in kinds.items():
-            if not isinstance(kind, pd.CategoricalDtype):
-                continue
+        for name, kind in _categorical_kinds(sample):
             levels = kind.categories
             is_coded = levels.dtype.kind not in NUMERIC_KINDS
             if is_coded and seen.setdefault(name, list(levels)) != list(levels):
@@ -163,6 +164,13 @@ def check_same_categories(samples: list[Any]) -> None:
                     f"sample and {listed(levels)} in another. Give it the same ones in each, "
                     "or pass one table with `groups=`."
                 )
+
+
+def _categorical_kinds(sample: Any) -> Iterable[tuple[Hashable, Any]]:
+    if isinstance(sample, pd.DataFrame):
+        return sample.select_dtypes("category").dtypes.items()
+    is_categorical = isinstance(sample, pd.Series) and isinstance(sample.dtype, pd.CategoricalDtype)
+    return [(0, sample.dtype)] if is_categorical else []
 
 
 def stack(tables: list[Table], names: list[str], are_frames: bool) -> Table:

@@ -13,7 +13,7 @@ DOMINANT_RATIO = 100
 
 def warn_of_dominance(study: Study, variances: Floats, way_out: str) -> Study:
     """Warn, and add a note, if a few columns hold nearly all the variance."""
-    count = _dominant_count(-np.sort(-variances[variances > 0]))
+    count = _dominant_count(np.sort(variances[variances > 0])[::-1])
     if count == 0:
         return study
     widest = np.argsort(-variances)[:count]

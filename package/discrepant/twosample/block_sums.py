@@ -7,15 +7,17 @@ unbiased MMD² leaves that pair out, and the energy kernel is 0 there.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import Floats, InputError, Labels
+from ..execution import Advance
+from ..inputs import Design, Floats, InputError, Labels
 from .distances import Distances, strip_rows
+from .weights import Weights
 
 Profile = Callable[[Floats], Floats]
-Advance = Callable[[float], None]
 
 
 def indicators(labels: Labels, groups: NDArray[np.intp]) -> Floats:
@@ -47,6 +49,28 @@ def _baseline(first_row: Floats) -> float:
     return at_zero if at_zero and abs(typical - at_zero) < abs(at_zero) / 2 else 0.0
 
 
+class GroupSums(NamedTuple):
+    """A kernel's sums under some labelings, which run along the first axis.
+
+    Groups go from the smallest up. The largest is left out, as it is all rows less the others.
+    """
+
+    between: Floats  # Over the rows of one group and those of another, or of itself.
+    with_all: Floats  # Over the rows of a group and all rows.
+    total: float
+    sizes: Floats  # Of every group. Only clusters make them vary between labelings.
+
+    def statistic(self, weights: Weights) -> Floats:
+        """Each labeling's weighted total of the sums between all groups, the largest included."""
+        table = weights(self.sizes)
+        of_total = table[..., -1, -1]
+        of_with_all = table[..., :-1, -1] - table[..., -1:, -1]
+        of_between = table[..., :-1, :-1] - table[..., :-1, -1:] - of_with_all[..., None, :]
+        values = np.einsum("...ab,...ab->...", self.between, of_between)
+        values += np.einsum("...a,...a->...", self.with_all, 2 * of_with_all)
+        return values + (of_total * self.total + 0.0)  # Adding 0 turns −0 into 0.
+
+
 class BlockSums:
     """A kernel matrix that can be summed by groups. A subclass says how."""
 
@@ -63,28 +87,19 @@ class BlockSums:
         raise NotImplementedError
 
     def by_groups(
-        self, labels: Labels, sizes: NDArray[np.intp], advance: Advance = lambda share: None
-    ) -> tuple[Floats, Floats]:
-        """Each labeling's (groups, groups) sums and group sizes, from the smallest group up.
-
-        The sums of the last group, the largest in ``sizes``, follow from the rest by subtraction.
-        """
-        members = indicators(labels, sizes.argsort(kind="stable")[:-1])
+        self, labels: Labels, design: Design, advance: Advance = lambda share: None
+    ) -> GroupSums:
+        """The sums under each of some labelings that the design allows."""
+        order = design.sizes.argsort(kind="stable")
+        members = indicators(labels, order[:-1])
         count, width, size = members.shape
-        inner = self.products(members, advance).transpose(1, 2, 0)
-        margins = self._margins @ members.reshape(-1, size).T
-        totals, counts = margins.reshape(2, count, width).transpose(0, 2, 1)
-        # Labelings run along the last axis, so that each step below is one long vector operation.
-        sums = np.empty((width + 1, width + 1, count))
-        sums[:-1, :-1] = inner
-        sums[:-1, -1] = sums[-1, :-1] = outer = totals - sums[:-1, :-1].sum(axis=1)
-        sums[-1, -1] = self.row_sums.sum() - (totals + outer).sum(axis=0)
-        counts = np.concatenate([counts, size - counts.sum(axis=0, keepdims=True)])
-        return sums.transpose(2, 0, 1), counts.T
-
-    @cached_property
-    def _margins(self) -> Floats:
-        return np.array([self.row_sums, np.ones(len(self.row_sums))])
+        with_all = (members.reshape(-1, size) @ self.row_sums).reshape(count, width)
+        if design.clusters is None:
+            sizes = design.sizes[order].astype(np.float64)
+        else:
+            sizes = members.sum(axis=2)
+            sizes = np.column_stack([sizes, size - sizes.sum(axis=1)])
+        return GroupSums(self.products(members, advance), with_all, self.row_sums.sum(), sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +149,9 @@ class KernelMatrix(BlockSums):
         halves = np.zeros((count, width, width))
         for rows, strip in self.strips():
             reached = (flat[:, rows.start :] @ strip.T).reshape(count, width, -1)
-            halves += np.vecdot(members[:, :, None, rows], reached[:, None])
+            halves += members[:, :, rows] @ reached.mT
             advance(((size - rows.start) ** 2 - (size - rows.stop) ** 2) / size**2)
-        return halves + halves.transpose(0, 2, 1)
+        return halves + halves.mT
 
     def square(self) -> Floats:
         """The whole symmetric matrix."""

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import iadd
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,17 @@ Rows = slice | NDArray[np.intp]
 MAX_STORED_ROWS = 8192
 # ‖x‖² + ‖y‖² − 2x·y keeps ten digits while it is at least this share of ‖x‖².
 CANCELLATION = 1e-6
-FEW_FEATURES = 2
+# With so few features, or so few differences in all, subtracting is quicker than a Gram product.
+FEW_FEATURES, FEW_DIFFERENCES = 2, 2**13
 CELLS_AT_ONCE = 2**20
 
 
-def strip_rows(size: int) -> list[slice]:
+@lru_cache
+def strip_rows(size: int) -> tuple[slice, ...]:
     """Cut the rows into strips: thin enough to skip most of the lower triangle, yet fit BLAS."""
     count = max(round(size / 256), min(size // 96, 6), 1)
     edges = [size * i // count for i in range(count + 1)]
-    return list(map(slice, edges, edges[1:]))
+    return tuple(map(slice, edges, edges[1:]))
 
 
 class Distances:
@@ -99,9 +100,11 @@ class Points(Distances):
 
     def between(self, rows: Rows, others: Rows) -> Floats:
         left, right = self.values[rows], self.values[others]
-        if self.is_dense and left.shape[1] <= FEW_FEATURES:
-            columns = zip(left.T, right.T, strict=True)
-            return reduce(iadd, ((a[:, None] - b) ** 2 for a, b in columns))
+        if self.is_dense and (
+            left.shape[1] <= FEW_FEATURES or len(left) * right.size <= FEW_DIFFERENCES
+        ):
+            gaps = np.subtract(left.T[:, :, None], right.T[:, None], order="C")
+            return np.einsum("kij,kij->ij", gaps, gaps)
         squared = left @ right.T if self.is_dense else _sparse_products(left, right)
         squared *= -2
         squared += self.norms[rows][:, None]
@@ -160,7 +163,8 @@ def median_bandwidth(distances: Distances) -> float:
     pieces = []
     for strip in distances.strips():
         height = len(strip)
-        pieces += [strip[:, :height].T[np.tri(height, k=-1, dtype=bool)], strip[:, height:]]
+        above_diagonal = np.arange(height)[:, None] < np.arange(height)
+        pieces += [strip[:, :height][above_diagonal], strip[:, height:]]
     pairs = np.concatenate(pieces, axis=None)
     return _median(pairs) or _median(pairs[pairs > 0]) or 1.0
 

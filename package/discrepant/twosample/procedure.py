@@ -34,7 +34,7 @@ from .block_sums import BlockSums, KernelMatrix, Profile
 from .distances import Distances, Points
 from .subquadratic import SortedLine, nystrom
 from .traces import LEAST_GROUP_SIZE, Traces, covariance_traces
-from .weights import Weights, unbiased_mmd, weighted_total
+from .weights import Weights, unbiased_mmd
 
 Method = Literal["permutation", "moments", "asymptotic"]
 
@@ -132,7 +132,7 @@ def _check_size(distances: Distances) -> None:
 
 def observed(kernel: BlockSums, design: Design, weights: Weights) -> float:
     """The statistic under the real labels."""
-    return float(weighted_total(weights, *kernel.by_groups(design.labels[None], design.sizes))[0])
+    return kernel.by_groups(design.labels[None], design).statistic(weights).item()
 
 
 def calibrated(
@@ -182,14 +182,13 @@ def _rounding(kernel: BlockSums, design: Design, weights: Weights) -> float:
 def _permuted(
     kernel: BlockSums, design: Design, weights: Weights, procedure: Procedure, tolerance: float
 ) -> Null:
-    sizes = design.sizes
-    block = max(1, kernel.indicators_at_once // (len(design.labels) * (len(sizes) - 1)))
+    block = max(1, kernel.indicators_at_once // (len(design.labels) * (len(design.groups) - 1)))
     # One block of a large matrix takes long, so the bar follows the strips within it.
     with progress("Permuting", procedure.n_resamples + 1) as advance:
 
         def statistic(labels: Labels) -> Floats:
-            sums = kernel.by_groups(labels, sizes, lambda share: advance(share * len(labels)))
-            return weighted_total(weights, *sums)
+            sums = kernel.by_groups(labels, design, lambda share: advance(share * len(labels)))
+            return sums.statistic(weights)
 
         return permutation_null(
             statistic,
@@ -238,9 +237,8 @@ def _asymptotic(distances: Distances, design: Design, statistic: Statistic) -> O
         )
     _check_size(distances)
     kernel = block_sums(distances, statistic)
-    sums = kernel.by_groups(design.labels[None], design.sizes)
-    value = float(weighted_total(statistic.weights, *sums)[0])
-    unbiased = float(weighted_total(unbiased_mmd, *sums)[0])
+    sums = kernel.by_groups(design.labels[None], design)
+    value, unbiased = sums.statistic(statistic.weights).item(), sums.statistic(unbiased_mmd).item()
     calibration = "normal limit with plug-in variance"
     _check_contrast(kernel, distances)
     if not kernel.row_sums.any():

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution import progress, require_memory
+from ..execution import Advance, progress, require_memory
 from ..inputs import Floats
-from .block_sums import Advance, BlockSums, Profile, check_finite, evaluate
+from .block_sums import BlockSums, Profile, check_finite, evaluate
 from .distances import Distances
 
 ROWS_AT_ONCE = 2048
@@ -46,9 +46,9 @@ class SortedLine(BlockSums):
         counts = members.take(self._order, axis=2)
         np.cumsum(counts, axis=2, out=counts)
         below, above = counts[..., :-1] * self._gaps, counts[..., -1:] - counts[..., :-1]
-        halves = np.vecdot(below[:, :, None], above[:, None])
+        halves = below @ above.mT
         advance(1.0)
-        return -(halves + halves.transpose(0, 2, 1))
+        return -(halves + halves.mT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Embedding(BlockSums):
         totals = (flat @ self.features).reshape(count, width, -1)
         norms = (flat @ self._half_norms).reshape(count, width, 1) * members.sum(axis=2)[:, None]
         advance(1.0)
-        return totals @ totals.transpose(0, 2, 1) - norms - norms.transpose(0, 2, 1)
+        return totals @ totals.mT - norms - norms.mT
 
 
 def nystrom(distances: Distances, profile: Profile, count: int, seed: int) -> Embedding:

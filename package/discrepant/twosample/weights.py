@@ -15,9 +15,8 @@ Weights = Callable[[Floats], Floats]
 
 def unbiased_mmd(sizes: Floats) -> Floats:
     """Mean kernel within groups, between distinct rows, less twice the mean between groups."""
-    count = sizes.shape[-1]
     between = -1 / (sizes[..., None] * sizes[..., None, :])
-    return _with_diagonal(between, (count - 1) / (sizes * (sizes - 1)))
+    return _with_diagonal(between, (sizes.shape[-1] - 1) / (sizes * (sizes - 1)))
 
 
 def biased_mmd(sizes: Floats) -> Floats:
@@ -37,12 +36,6 @@ def _balanced(between: Floats, sizes: Floats) -> Floats:
 
 
 def _with_diagonal(weights: Floats, diagonal: Floats | float) -> Floats:
-    np.einsum("...aa->...a", weights)[...] = diagonal
+    groups = np.arange(weights.shape[-1])
+    weights[..., groups, groups] = diagonal
     return weights
-
-
-def weighted_total(weights: Weights, sums: Floats, sizes: Floats) -> Floats:
-    """The statistic of each labeling, from its block sums and group sizes."""
-    if (sizes == sizes[0]).all():  # Only clusters make the sizes vary.
-        return sums.reshape(len(sums), -1) @ weights(sizes[0]).ravel() + 0.0  # Turns −0 into 0.
-    return np.einsum("lab,lab->l", sums, weights(sizes))
