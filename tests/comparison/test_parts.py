@@ -1,5 +1,6 @@
 """The pieces of `compare`, each against a direct computation."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -12,15 +13,17 @@ from discrepant.calibration.combination import combined_evidence
 from discrepant.calibration.contrasts import contrasts
 from discrepant.calibration.matching import count_pairs, matched_blocks, sign_flips
 from discrepant.comparison import dependence
-from discrepant.comparison.blocks import Pass
 from discrepant.comparison.cuts import Cutter
-from discrepant.comparison.differences import peaks, unit_length
-from discrepant.comparison.extremes import fragility
+from discrepant.comparison.differences import Effect, Finding, unit_length
+from discrepant.comparison.flips import peaks
+from discrepant.comparison.fragility import fragility
 from discrepant.comparison.lmoments import l_ratios, pseudo_values
 from discrepant.comparison.part import Part
+from discrepant.comparison.passes import Pass
 from discrepant.comparison.scores import moment_scores, shared_values, standardised
 from discrepant.comparison.spikes import without_spikes
 from discrepant.inputs import pool
+from tests.rates import assert_rate_at_least, assert_rate_at_most
 
 seeds = st.integers(0, 2**31)
 
@@ -76,25 +79,46 @@ def test_few_sign_patterns_are_all_listed_once():
     assert len(np.unique(np.vstack([flips, -flips]), axis=0)) == 2 * len(flips) == 2**8
 
 
+@pytest.mark.parametrize("count", [14, 30])
+def test_flipping_in_stages_keeps_the_level_and_spares_clear_nulls(count):
+    rng = np.random.default_rng(0)
+    cutter, tried = Cutter(nested_design(rng), 0.002, rng), []
+
+    def test(differences, flips):
+        tried.append(len(flips))
+        totals = np.abs(flips @ differences)
+        return Finding(np.mean(totals >= totals[0]), Effect(0, 0, 0), differences)
+
+    samples = rng.normal(size=(2000, count)).astype(np.float32)
+    pvalues = np.array([cutter.flip(count, partial(test, sample)).pvalue for sample in samples])
+    for level in (0.5, 0.1, 0.02):
+        assert_rate_at_most(pvalues <= level, level)
+        assert_rate_at_least(pvalues <= level, 0.9 * level)
+    assert np.median(tried) == 1000
+    assert cutter.flip(count, partial(test, np.ones(count))).pvalue < 0.0005
+
+
 @given(seeds)
 def test_combined_evidence_treats_every_labeling_alike(seed):
     rng = np.random.default_rng(seed)
-    statistics, order = rng.poisson(3, (50, 3)).astype(float), rng.permutation(50)
+    statistics, order = rng.poisson(3, (3, 50)).astype(float), rng.permutation(50)
     weights = np.array([0.6, 0.3, 0.1])
-    assert combined_evidence(statistics[order], weights) == pytest.approx(
+    assert combined_evidence(statistics[:, order], weights) == pytest.approx(
         combined_evidence(statistics, weights)[order]
     )
 
 
-def test_l_ratios_match_scipy():
-    values = np.random.default_rng(0).exponential(size=(4, 9))
-    assert l_ratios(values) == pytest.approx(stats.lmoment(values, order=[3, 4], axis=1))
+@pytest.mark.parametrize("size", [4, 5, 6, 9, 10, 11, 40])
+def test_l_ratios_match_scipy(size):
+    values = np.random.default_rng(0).exponential(size=(size, 200))
+    assert l_ratios(values) == pytest.approx(stats.lmoment(values, order=[3, 4]))
 
 
 def test_pseudo_values_match_leaving_each_value_out():
-    values = np.random.default_rng(0).poisson(3, (3, 12)).astype(float)
-    left_out = np.stack([l_ratios(np.delete(values, i, axis=1)) for i in range(12)], axis=2)
-    expected = l_ratios(values)[..., None] - 11 * (left_out - left_out.mean(axis=2, keepdims=True))
+    values = np.random.default_rng(0).poisson(3, (12, 6)).astype(float)
+    values[:, :2], values[5, :3] = 0.3, [0.7, -0.1, 1e15]
+    left_out = np.stack([l_ratios(np.delete(values, i, axis=0)) for i in range(12)], axis=1)
+    expected = l_ratios(values)[:, None] - 11 * (left_out - left_out.mean(axis=1, keepdims=True))
     assert pseudo_values(values) == pytest.approx(expected)
 
 
@@ -131,7 +155,7 @@ def test_only_a_strong_factor_is_removed():
     rng = np.random.default_rng(0)
     noise = rng.normal(size=(80, 200))
     gram = noise @ noise.T
-    assert without_spikes(gram, 200) is gram
+    assert without_spikes(gram, 200) is None
     data = noise + rng.normal(size=(80, 1))
     spectrum = np.linalg.eigvalsh(data @ data.T)
     assert np.linalg.eigvalsh(without_spikes(data @ data.T, 200))[1:] == pytest.approx(
@@ -139,18 +163,12 @@ def test_only_a_strong_factor_is_removed():
     )
 
 
-@pytest.mark.parametrize("size", [4, 5, 6])
-def test_l_ratios_of_short_blocks_match_scipy(size):
-    values = np.random.default_rng(0).exponential(size=(200, size))
-    assert l_ratios(values) == pytest.approx(stats.lmoment(values, order=[3, 4], axis=1))
-
-
 def test_a_shortlist_of_features_keeps_the_high_peaks():
     rng = np.random.default_rng(0)
     study = pool([np.zeros((4, 20000))], [0, 0, 1, 1])
-    units, flips = unit_length(rng.normal(size=(20000, 12))), sign_flips(12, 999, rng)
+    units, flips = unit_length(rng.normal(size=(12, 20000))), sign_flips(12, 999, rng)
     found = Pass(Part(study, study.design), None, np.ones(20000, bool), flips).peaks(units)
-    expected = np.square(units @ flips.T).max(axis=0)
+    expected = np.square(flips @ units).max(axis=1)
     highest = np.argsort(-expected)[: len(flips) // 2]
     assert found[highest] == pytest.approx(expected[highest], rel=1e-5)
     assert (found <= expected + 1e-4).all()
@@ -161,11 +179,11 @@ def test_fragility_is_the_jackknife_bias_of_the_log_variance():
     squares = np.random.default_rng(0).lognormal(size=(3, 200)) ** 2
     left_out = np.log([np.delete(squares, i, axis=1).mean(axis=1) for i in range(200)])
     bias = 200 * (left_out.mean(axis=0) - np.log(squares.mean(axis=1)))
-    assert fragility(squares) == pytest.approx(-2 * bias - 2 / 200, abs=1e-4)
+    assert fragility(squares.T) == pytest.approx(-2 * bias - 2 / 200, abs=1e-4)
 
 
 def test_peaks_over_many_features_and_flips_match_one_product():
     rng = np.random.default_rng(0)
-    differences, flips = rng.normal(size=(2, 300, 20)), sign_flips(20, 2500, rng)
-    expected = np.square(differences @ flips.T).max(axis=1)
+    differences, flips = rng.normal(size=(2, 20, 300)), sign_flips(20, 2500, rng)
+    expected = np.square(flips @ differences).max(axis=2)
     assert peaks(differences, flips) == pytest.approx(expected, rel=1e-4)

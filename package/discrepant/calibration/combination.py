@@ -12,15 +12,15 @@ RELATIVE_TOLERANCE = 1e-5
 def combined_evidence(statistics: Floats, weights: Floats) -> Floats:
     """For each labeling, minus the log of the weighted harmonic mean of its p-values.
 
-    ``statistics`` has a row for each labeling, the observed one included, and a column for each
-    statistic. All rows are treated alike, so the rank of the observed row is an exact p-value.
+    ``statistics`` is (statistics, labelings), the observed labeling included. All labelings are
+    treated alike, so the rank of the observed one is an exact p-value.
     Statistics that agree pool their weights, where a minimum would count only the largest.
 
-    >>> statistics = np.array([[9.0, 0.0], [1.0, 1.0], [0.0, 2.0], [2.0, 3.0]])
+    >>> statistics = np.array([[9.0, 1.0, 0.0, 2.0], [0.0, 1.0, 2.0, 3.0]])
     >>> combined_evidence(statistics, np.array([0.5, 0.5])).argsort().tolist()
     [1, 2, 3, 0]
     """
-    terms = np.array([_evidence(column) for column in statistics.T])
+    terms = np.array([_evidence(values) for values in statistics])
     terms += np.log(weights / weights.sum())[:, None]
     largest = terms.max(axis=0)
     return largest + np.log(np.exp(terms - largest).sum(axis=0))

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from ..inputs import Design, Floats, Labels
 
+LABELS_IN_CACHE = 2**15
+
 
 def contrasts(design: Design, labels: Labels) -> NDArray[np.float32]:
     """Weights for the rows, as (labelings, groups − 1, rows), with a length near 1.
@@ -16,12 +18,15 @@ def contrasts(design: Design, labels: Labels) -> NDArray[np.float32]:
     units = design.units
     codes = _helmert(np.bincount(design.labels[units]))
     weights = np.empty((len(labels), len(codes), labels.shape[1]), dtype=np.float32)
-    for index, code in enumerate(codes):
-        weights[:, index] = code.astype(np.float32)[labels]
-        if design.strata is not None:
-            strata = design.strata[units]
-            means = np.bincount(strata, code[design.labels[units]]) / np.bincount(strata)
-            weights[:, index] -= means.astype(np.float32)[design.strata]
+    step = max(LABELS_IN_CACHE // labels.shape[1], 1)
+    for start in range(0, len(labels), step):
+        some = labels[start : start + step].astype(np.intp)
+        for index, code in enumerate(codes.astype(np.float32)):
+            weights[start : start + step, index] = code.take(some, mode="clip")
+    if design.strata is not None:
+        strata = design.strata[units]
+        sums = [np.bincount(strata, code[design.labels[units]]) for code in codes]
+        weights -= (sums / np.bincount(strata)).astype(np.float32)[:, design.strata]
     if design.clusters is not None:
         weights /= np.bincount(design.clusters).astype(np.float32)[design.clusters]
     return weights

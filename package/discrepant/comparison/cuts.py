@@ -1,15 +1,17 @@
 """Cutting two groups at random into pairs of blocks, whose summaries can be compared."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..calibration.matching import count_pairs, match, matched_blocks, sign_flips
 from ..inputs import Design
+from .differences import Finding
 from .scores import Singles
 
 # One cut's p-value is partly luck, so each kind reports the median of several.
@@ -25,6 +27,10 @@ MOST_PARTNERS = 3
 LEAST_FLIPS = 999
 MOST_FLIPS = 2**15 - 1
 FLIPS_PAST_THE_LEVEL = 10
+# Where a level takes many flips, they go only to tests whose first few give a p-value this low.
+PROMISING = 0.1
+
+Found = TypeVar("Found", bound=Finding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,32 +63,44 @@ class Cutter:
         count = n_pairs // size
         return np.array([matched_blocks(self.design, count, size, self.rng) for _ in range(N_CUTS)])
 
-    def flips(self, count: int) -> Singles:
-        """Patterns of signs for so many pairs, the observed pattern first."""
+    def flip(self, count: int, test: Callable[[Singles], Found]) -> Found:
+        """Run a test on patterns of signs for so many pairs, with no more of them than it needs."""
         n_flips = int(np.clip(FLIPS_PAST_THE_LEVEL / self.level, LEAST_FLIPS, MOST_FLIPS))
-        return sign_flips(count, n_flips, self.rng)
+        flips = sign_flips(count, n_flips, self.rng)
+        if len(flips) > 3 * LEAST_FLIPS:
+            few = 1 + self.rng.spawn(1)[0].choice(len(flips) - 1, LEAST_FLIPS, replace=False)
+            found = test(flips[np.append(0, few)])
+            if found.pvalue > PROMISING:
+                return found
+        return test(flips)
+
+    @property
+    def n_mean_pairs(self) -> int:
+        """How many differences of means one cut gives."""
+        return min(self.n_pairs, MOST_MEAN_PAIRS)
 
     def mean_differences(self) -> Any:
         """A sparse matrix that turns rows into differences of means, second group less first.
 
-        Its upper half matches units one to one. Its lower half also averages spare units of the
-        larger group. A cluster enters by its mean.
+        Its own rows run over (cuts, 2, `n_mean_pairs`). A cut's first half matches units one to
+        one, and its second also averages spare units of the larger group. A cluster enters by its
+        mean.
         """
         from scipy import sparse
 
-        design = self.design
-        rows, pairs, turns = match(design, self.rng)
-        count = min(self.n_pairs, MOST_MEAN_PAIRS)
-        blocks = self.rng.permutation(self.n_pairs)[pairs] % count
-        labels = design.labels[rows].astype(np.intp)
+        design, count = self.design, self.n_mean_pairs
         everyone = np.arange(len(design.labels))
         units = everyone if design.clusters is None else design.clusters
-        halves = []
-        for used in turns == 0, turns < MOST_PARTNERS:
-            sides = (2 * pairs + labels)[used]
-            weights = (2 * labels[used] - 1) / np.bincount(sides)[sides]
-            weights /= np.bincount(blocks[used], weights * labels[used])[blocks[used]]
-            places = blocks[used], units[rows[used]]
-            halves.append(sparse.csr_array((weights, places), shape=(count, units.max() + 1)))
-        means = sparse.csr_array((1 / np.bincount(units)[units], (units, everyone)))
-        return sparse.vstack(halves, format="csr") @ means
+        entries: list[tuple[Any, ...]] = []
+        for _ in range(N_CUTS):
+            rows, pairs, turns = match(design, self.rng)
+            blocks = self.rng.permutation(self.n_pairs)[pairs] % count
+            labels = design.labels[rows].astype(np.intp)
+            for used in turns == 0, turns < MOST_PARTNERS:
+                sides = (2 * pairs + labels)[used]
+                weights = (2 * labels[used] - 1) / np.bincount(sides)[sides]
+                weights /= np.bincount(blocks[used], weights * labels[used])[blocks[used]]
+                entries.append((weights, len(entries) * count + blocks[used], units[rows[used]]))
+        weights, *places = map(np.concatenate, zip(*entries, strict=True))
+        of_units = sparse.csr_array((weights, places), (len(entries) * count, units.max() + 1))
+        return of_units @ sparse.csr_array((1 / np.bincount(units)[units], (units, everyone)))

@@ -1,17 +1,14 @@
-"""Tests and effect sizes from the differences within pairs of blocks."""
+"""Effect sizes from the differences within pairs of blocks."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from ..calibration import Null
-from ..calibration.combination import combined_evidence
 from ..inputs import Floats
-from .scores import Singles, feature_tiles
+from .scores import ROUNDING
 
 CONFIDENCE = 0.95
-ROUNDING = 1e-9
 
 
 class Effect(NamedTuple):
@@ -36,43 +33,19 @@ class Finding:
 
 
 def unit_length(differences: Floats) -> Floats:
-    """Give each feature's differences length 1. Flipping their signs does not change that."""
-    lengths = np.sqrt(np.vecdot(differences, differences))
-    return differences / np.where(lengths > ROUNDING, lengths, np.inf)[..., None]
+    """Give each feature of (..., pairs, features) length 1. No flip of signs changes that."""
+    lengths = np.sqrt(np.einsum("...pf,...pf->...f", differences, differences))
+    return differences * (1 / np.where(lengths > ROUNDING, lengths, np.inf))[..., None, :]
 
 
 def grams(differences: Floats) -> Floats:
-    """The inner products of the pairs, from (..., features, pairs)."""
-    return differences.swapaxes(-1, -2) @ differences
+    """The inner products of the pairs, from (..., pairs, features)."""
+    return differences @ differences.swapaxes(-1, -2)
 
 
-def peaks(differences: Floats, flips: Singles) -> Singles:
-    """The largest squared total of any feature, under each pattern of signs."""
-    found = np.zeros((*differences.shape[:-2], len(flips)), dtype=np.float32)
-    singles = differences.astype(np.float32)
-    for rows in feature_tiles(differences.shape[-2], 2 * len(flips), usual_width=32):
-        for index in np.ndindex(found.shape[:-1]):
-            totals = singles[index][rows] @ flips.T
-            np.maximum(found[index], np.abs(totals, out=totals).max(axis=0), out=found[index])
-    return np.square(found)
-
-
-def dense_statistic(gram: Floats, flips: Singles) -> Floats:
-    """How far the pairs agree with each other, under each pattern of signs."""
-    hollow = _hollow(gram)
-    size = np.linalg.norm(hollow)
-    return np.vecdot(flips @ (hollow / (size if size > ROUNDING else np.inf)), flips)
-
-
-def common_statistic(totals: Floats, flips: Singles) -> Floats:
-    """The squared sum of the pairs' totals over all features, under each pattern of signs."""
-    return np.square(flips @ unit_length(totals))
-
-
-def flip_pvalue(statistics: list[Floats], weights: list[float]) -> float:
-    """The p-value of statistics whose first values are the observed ones."""
-    evidence = combined_evidence(np.column_stack(statistics), np.array(weights))
-    return Null(evidence[0], evidence, exact=True, tolerance=ROUNDING).pvalue
+def hollow(gram: Floats) -> Floats:
+    """Gram matrices without each pair's product with itself."""
+    return gram * (1 - np.eye(gram.shape[-1]))
 
 
 def root_mean_square(grams_by_cut: Floats, more_variance: float = 0.0, bias: float = 0.0) -> Effect:
@@ -86,7 +59,7 @@ def root_mean_square(grams_by_cut: Floats, more_variance: float = 0.0, bias: flo
     from scipy.special import stdtrit
 
     count = grams_by_cut.shape[-1]
-    agreement = _hollow(grams_by_cut).sum(axis=-1) / (count - 1)
+    agreement = hollow(grams_by_cut).sum(axis=-1) / (count - 1)
     variance = 4 * (count - 1) / (count - 2) ** 2 * agreement.var(axis=-1).mean()
     square, quantile = agreement.mean(), stdtrit(count - 1, (1 + CONFIDENCE) / 2)
     margin = quantile * np.sqrt(variance + more_variance)
@@ -101,11 +74,7 @@ def _leading_variance(grams_by_cut: Floats) -> float:
     """The variance of the differences along the direction in which they vary most."""
     count = grams_by_cut.shape[-1]
     centring = np.eye(count) - 1 / count
-    values = np.linalg.eigvalsh(_hollow(centring @ grams_by_cut @ centring))
+    values = np.linalg.eigvalsh(hollow(centring @ grams_by_cut @ centring))
     # Without the diagonal, noise spreads the eigenvalues evenly about their median.
-    lead = values[:, -1] + values[:, 0] - 2 * np.median(values, axis=1)
+    lead = values[:, -1] + values[:, 0] - values[:, count // 2] - values[:, (count - 1) // 2]
     return max(float(lead.mean()), 0.0) / (count - 1)
-
-
-def _hollow(gram: Floats) -> Floats:
-    return gram * (1 - np.eye(gram.shape[-1]))

@@ -5,21 +5,24 @@ from functools import lru_cache
 import numpy as np
 
 from ..inputs import Floats
-from .blocks import TINY
+from .scores import TINY
 
-SHORT = 6
+SHORT = 10
 
 
 def l_ratios(values: Floats) -> Floats:
-    """The L-skewness and L-kurtosis along the last axis, stacked. A constant has 0.
+    """The L-skewness and L-kurtosis along the first axis, stacked. A constant has 0.
 
     >>> l_ratios(np.array([0.0, 0.0, 0.0, 1.0])).round(6).tolist()
     [1.0, 1.0]
     """
-    size = values.shape[-1]
-    ordered = _sorted_columns(values.reshape(-1, size).T)
-    moments = _gap_weights(size) @ np.diff(ordered, axis=0)
-    return (moments[1:] / (moments[0] + TINY)).reshape(2, *values.shape[:-1])
+    ordered = _sorted_columns(values.reshape(len(values), -1))
+    moments = _gap_weights(len(values)) @ (ordered[1:] - ordered[:-1])
+    return _ratios(moments).reshape(2, *values.shape[1:])
+
+
+def _ratios(moments: Floats) -> Floats:
+    return moments[1:] / (moments[0] + TINY)
 
 
 def _sorted_columns(values: Floats) -> Floats:
@@ -36,24 +39,28 @@ def _sorted_columns(values: Floats) -> Floats:
 
 
 def pseudo_values(values: Floats) -> Floats:
-    """The jackknife pseudo-values of `l_ratios`, as (ratio, features, rows).
+    """The jackknife pseudo-values of `l_ratios` for (rows, features), as (ratio, rows, features).
 
     They average to the ratios themselves: correcting the bias would double an outlier's effect.
     Leaving a value out moves those above it down one place, so running sums give every case.
     """
-    size = values.shape[1]
-    order = np.argsort(values, axis=1)
-    gaps = np.diff(np.take_along_axis(values, order, axis=1), axis=1)
-    weights = np.pad(_gap_weights(size - 1), ((0, 0), (1, 1)))[:, None]
-    moments = np.zeros((3, *values.shape))
-    np.cumsum(gaps * weights[..., 1:], axis=2, out=moments[..., 1:])
-    moments[..., :-1] += np.cumsum((gaps * weights[..., :-1])[..., ::-1], axis=2)[..., ::-1]
-    whole = _gap_weights(size) @ gaps.T
-    ratios = (whole[1:] / (whole[0] + TINY))[..., None]
-    left_out = moments[1:] / (moments[0] + TINY)
-    ordered = ratios - (size - 1) * (left_out - left_out.mean(axis=2, keepdims=True))
-    np.put_along_axis(moments[1:], order[None], ordered, axis=2)
-    return moments[1:]
+    size, count = values.shape
+    places = np.argsort(values.T) * count + np.arange(count)[:, None]
+    ordered = values.take(places)
+    gaps = ordered[:, 1:] - ordered[:, :-1]
+    weights = _gap_weights(size - 1)
+    moments = np.empty((3, count, size))
+    moments[..., 0] = weights @ gaps[:, 1:].T
+    np.multiply(gaps[:, :-1], np.diff(weights, prepend=0.0)[:, None], out=moments[..., 1:-1])
+    np.cumsum(moments[..., :-1], axis=2, out=moments[..., :-1])
+    # Without its largest value a feature may be constant, which a running sum would blur.
+    moments[..., -1] = weights @ gaps[:, :-1].T
+    left_out = _ratios(moments)
+    left_out *= 1 - size
+    left_out += (_ratios(_gap_weights(size) @ gaps.T) - left_out.mean(axis=2))[..., None]
+    found = np.empty((2, size * count))
+    found[0][places], found[1][places] = left_out
+    return found.reshape(2, size, count)
 
 
 @lru_cache(maxsize=16)

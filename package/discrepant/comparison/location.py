@@ -1,28 +1,22 @@
 """Location, tested by the differences of matched rows, whose means no other kind can move."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..execution import TileResult
-from .blocks import TINY, Pass
 from .cuts import N_CUTS, Cutter
-from .differences import (
-    Finding,
-    dense_statistic,
-    flip_pvalue,
-    grams,
-    root_mean_square,
-    unit_length,
-)
-from .extremes import fragility, shortfall
+from .differences import Effect, Finding, grams, root_mean_square, unit_length
+from .flips import dense_statistics, median_pvalue
+from .fragility import fragility, shortfall
 from .part import Part
+from .passes import Pass
+from .scores import TINY
 from .spikes import without_spikes
 
-# Dense, dense without spikes, sparse.
-WEIGHTS = [0.5, 0.2, 0.3]
+# Shares of the level. The dense statistic has one with strong factors, and one without.
+DENSE_WEIGHTS, SPARSE_WEIGHT = (0.5, 0.2), 0.3
 # With a gap of this many standard deviations, a feature is constant within each group.
 LARGEST_GAP = 1e12
 # Over the rows a group, the allowance for the squared effect's relative bias on skewed data.
@@ -31,51 +25,58 @@ BIAS = 3
 
 def location(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
     """Whether the means differ."""
-    from scipy import sparse
+    cuts = cutter.mean_differences()
+    return cutter.flip(
+        cutter.n_mean_pairs, lambda flips: _finding(Pass(part, cuts, usable, flips), cutter.n_pairs)
+    )
 
-    cuts = sparse.vstack([cutter.mean_differences() for _ in range(N_CUTS)], format="csr")
-    flips = cutter.flips(cuts.shape[0] // (2 * N_CUTS))
-    totals = Pass(part, cuts, usable, flips).totals(_location_tile, "Comparing means")
-    n_used = int(usable.sum())
-    pvalues = []
-    for gram, peak in zip(totals["grams"], totals["peaks"], strict=True):
-        dense = [dense_statistic(g, flips) for g in (gram, without_spikes(gram, n_used))]
-        pvalues.append(flip_pvalue([*dense, peak], WEIGHTS))
+
+def _finding(shared: Pass, n_pairs: int) -> Finding:
+    totals = shared.totals(_location_tile, "Comparing means")
+    pvalue = median_pvalue(
+        [
+            *dense_statistics(
+                gram, without_spikes(gram, shared.n_used), shared.flips, DENSE_WEIGHTS
+            ),
+            (peaks, SPARSE_WEIGHT),
+        ]
+        for gram, peaks in zip(totals["grams"], totals["peaks"], strict=True)
+    )
+    return Finding(pvalue, _effect(shared, totals, n_pairs), totals["scores"])
+
+
+def _effect(shared: Pass, totals: TileResult, n_pairs: int) -> Effect:
+    part, n_used = shared.part, shared.n_used
     # A row with large residuals widens the standard deviations, and so shrinks the effect.
-    pulls: NDArray[Any] = totals["pulls"] / (n_used * part.n_rows)
+    pulls = totals["pulls"] / (n_used * part.n_rows)
     if part.design.clusters is not None:
         pulls = np.bincount(part.design.clusters, pulls)
-    effect = root_mean_square(
-        totals["effects"] / n_used, float(pulls @ pulls), BIAS / cutter.n_pairs
-    )
+    effect = root_mean_square(totals["effects"] / n_used, float(pulls @ pulls), BIAS / n_pairs)
     missed = shortfall(float(totals["fragility"] / (totals["squared_gaps"] + TINY)))
-    effect = effect._replace(low=effect.low * math.exp(-missed / 2))
-    if totals["n_separating"]:
-        effect = effect._replace(estimate=math.inf, high=math.inf)
-    return Finding(float(np.median(pvalues)), effect, totals["scores"])
+    low = effect.low * math.exp(-missed / 2)
+    return Effect(math.inf, low, math.inf) if totals["n_separating"] else effect._replace(low=low)
 
 
 def _location_tile(shared: Pass, columns: slice) -> TileResult:
     design = shared.part.design
     values, labels = shared.values(columns), design.labels
-    differences = (shared.cuts @ values.T).reshape(N_CUTS, 2, -1, len(values)).swapaxes(2, 3)
+    differences = (shared.cuts @ values).reshape(N_CUTS, 2, -1, values.shape[1])
     one_to_one, averaged = unit_length(differences).swapaxes(0, 1)
-    members = np.eye(2)[labels]
-    means = values @ (members / members.sum(axis=0))
-    squares = np.square(values - means @ members.T)
+    means = (np.eye(2)[labels] / design.sizes).T @ values
+    squares = np.square(values - means[labels])
     # Two degrees of freedom fewer make the reciprocal unbiased for normal data.
-    within = squares.sum(axis=1) / (len(labels) - 4)
-    gaps = np.square(means[:, 1] - means[:, 0])
+    within = squares.sum(axis=0) / (len(labels) - 4)
+    gaps = np.square(means[1] - means[0])
     separates = gaps > within * LARGEST_GAP**2
     variances = np.where(separates, np.inf, within + TINY)
-    pulls = (gaps / variances**2) @ squares
+    pulls = squares @ (gaps / variances**2)
     return {
         "grams": grams(averaged),
         "peaks": shared.peaks(one_to_one),
-        "effects": grams(differences[:, 1] / np.sqrt(variances)[:, None]),
+        "effects": grams(differences[:, 1] * variances**-0.5),
         "pulls": pulls - pulls.mean(),
         "n_separating": separates.sum(),
         "squared_gaps": np.sum(gaps / variances),
-        "fragility": (gaps / variances) @ fragility(squares.take(design.units, axis=1)),
-        "scores": averaged.sum(axis=2).mean(axis=0)[None],
+        "fragility": (gaps / variances) @ fragility(squares[design.units]),
+        "scores": averaged.sum(axis=1).mean(axis=0)[None],
     }

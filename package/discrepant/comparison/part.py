@@ -29,9 +29,13 @@ class Part:
         return len(self.design.labels)
 
     def block(self, columns: slice | NDArray[np.intp]) -> Floats:
-        """Some features as (features, rows). It may be a read-only view."""
-        values = self.study.block(columns)
-        return values if self.rows is None else values.take(self.rows, axis=1)
+        """Some features as a C-ordered (features, rows) array. It may be a read-only view."""
+        return np.ascontiguousarray(self.dense(columns).T)
+
+    def dense(self, columns: slice | NDArray[np.intp]) -> Floats:
+        """Some features as a (rows, features) array in any order. It may be a read-only view."""
+        values = self.study.dense(columns)
+        return values if self.rows is None else values[self.rows]
 
     def unadjusted(self) -> "Part":
         """The same rows as they were measured, with no correction for covariates."""

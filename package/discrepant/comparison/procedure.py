@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ..calibration import adjust_for_covariates, followup_notes, least_pvalue, pairwise_followups
 from ..execution import require_memory
+from ..execution.blas import one_blas_thread
 from ..inputs import (
     Study,
     check_count,
@@ -14,8 +15,9 @@ from ..inputs import (
     seed_from,
 )
 from .components import tabulate
+from .kernels import MOST_KERNEL_ROWS
 from .kinds import KINDS, assess_kinds
-from .overall import MOST_KERNEL_ROWS, overall_null
+from .overall import overall_null
 from .part import Part, pairs_of_groups
 from .result import Comparison
 
@@ -25,6 +27,8 @@ BYTES_A_ROW = 1000
 BYTES_A_PERMUTATION = 700
 
 
+# Tiles fill the cores, and BLAS threads woken between them would spin in their way.
+@one_blas_thread()
 def compare(
     data: Any,
     groups: Any,

@@ -8,23 +8,17 @@ from numpy.typing import NDArray
 
 from ..execution import TileResult
 from ..inputs import Floats
-from .blocks import TINY, Pass
 from .cuts import Cutter
-from .differences import (
-    Effect,
-    Finding,
-    common_statistic,
-    dense_statistic,
-    flip_pvalue,
-    grams,
-    root_mean_square,
-)
-from .extremes import fragility, shortfall
+from .differences import Effect, Finding, grams, root_mean_square
+from .flips import common_statistic, dense_statistic, dense_statistics, median_pvalue
+from .fragility import fragility, shortfall
 from .part import Part
+from .passes import Pass
+from .scores import TINY
 from .spikes import without_spikes
 
-# Dense, dense without spikes, sparse, common.
-WEIGHTS = [0.25, 0.1, 0.15, 0.5]
+# Shares of the level. The dense statistic has one with strong factors, and one without.
+DENSE_WEIGHTS, SPARSE_WEIGHT, COMMON_WEIGHT = (0.25, 0.1), 0.15, 0.5
 LEAST_DIVISOR = 1e-3
 # Over the rows a group, the allowance for the squared effect's relative bias on skewed data.
 BIAS = 12
@@ -53,24 +47,33 @@ class ScaleFinding(Finding):
 def scale(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> ScaleFinding:
     """Whether the variances differ."""
     cuts = cutter.blocks("scale")
-    flips = cutter.flips(cuts.shape[2])
-    totals = Pass(part, cuts, usable, flips).totals(_scale_tile, "Comparing spreads")
-    n_used = int(usable.sum())
-    bounded, plain = [], []
-    for cut, gram in enumerate(totals["grams"][0]):
-        dense = [dense_statistic(g, flips) for g in (gram, without_spikes(gram, n_used))]
-        common = common_statistic(totals["sums"][cut], flips)
-        bounded.append(flip_pvalue([*dense, totals["peaks"][0, cut], common], WEIGHTS))
-        plain_dense = dense_statistic(totals["plain_grams"][cut], flips)
-        plain_common = common_statistic(totals["plain_sums"][cut], flips)
-        plain.append(flip_pvalue([plain_dense, plain_common], [0.5, 0.5]))
-    gap = root_mean_square(totals["effects"] / n_used, bias=BIAS / cutter.n_pairs)
+    return cutter.flip(
+        cuts.shape[2], lambda flips: _finding(Pass(part, cuts, usable, flips), cutter.n_pairs)
+    )
+
+
+def _finding(shared: Pass, n_pairs: int) -> ScaleFinding:
+    totals = shared.totals(_scale_tile, "Comparing spreads")
+    flips, n_used = shared.flips, shared.n_used
+    bounded = median_pvalue(
+        [
+            *dense_statistics(gram, without_spikes(gram, n_used), flips, DENSE_WEIGHTS),
+            (peaks, SPARSE_WEIGHT),
+            (common_statistic(sums, flips), COMMON_WEIGHT),
+        ]
+        for gram, peaks, sums in zip(
+            *totals["grams"], *totals["peaks"], totals["sums"], strict=True
+        )
+    )
+    plain = median_pvalue(
+        [(dense_statistic(gram, flips), 0.5), (common_statistic(sums, flips), 0.5)]
+        for gram, sums in zip(totals["plain_grams"], totals["plain_sums"], strict=True)
+    )
+    gap = root_mean_square(totals["effects"] / n_used, bias=BIAS / n_pairs)
     missed = shortfall(float(totals["fragility"]) / n_used)
     # Heavy tails shrink the estimate towards 1, and less than they move a gap in location.
     effect = Effect(_ratio(gap.estimate), _ratio(gap.low), _ratio(gap.high * math.exp(missed / 4)))
-    return ScaleFinding(
-        float(np.median(bounded)), effect, totals["scores"], float(np.median(plain)), missed
-    )
+    return ScaleFinding(bounded, effect, totals["scores"], plain, missed)
 
 
 def _ratio(gap: float) -> float:
@@ -80,25 +83,22 @@ def _ratio(gap: float) -> float:
 
 def _scale_tile(shared: Pass, columns: slice) -> TileResult:
     cuts = list(shared.blocks(columns))
-    variances = np.array([_sum_of_squares(blocks) for blocks in cuts])
-    residuals = cuts[0] - cuts[0].mean(axis=(2, 3), keepdims=True)
-    squares = np.square(residuals).reshape(len(residuals), -1)
-    first, second = variances[:, :, 0], variances[:, :, 1]
+    squares = np.square(cuts[0] - cuts[0].mean(axis=(0, 2), keepdims=True))
+    first, second = np.stack([_sum_of_squares(blocks) for blocks in cuts], axis=1)
     gaps, means = second - first, (first + second) / 2 + TINY
-    bounded, level = gaps / means, means.mean(axis=2, keepdims=True)
+    bounded, level = gaps / means, means.mean(axis=1, keepdims=True)
     # A divisor made of the other pairs is independent of the gap, which so keeps a mean of 0.
-    plain = gaps / np.maximum(level - means / means.shape[2], LEAST_DIVISOR * level)
+    plain = gaps / np.maximum(level - means / means.shape[1], LEAST_DIVISOR * level)
     return shared.summarised(bounded[None]) | {
-        "sums": bounded.sum(axis=1),
+        "sums": bounded.sum(axis=2),
         "effects": grams(gaps / level),
         "plain_grams": grams(plain),
-        "plain_sums": plain.sum(axis=1),
-        "fragility": fragility(squares) @ shared.usable[columns],
+        "plain_sums": plain.sum(axis=2),
+        "fragility": fragility(squares.reshape(-1, squares.shape[-1])) @ shared.usable[columns],
     }
 
 
 def _sum_of_squares(blocks: Floats) -> Floats:
     """Within each block, about its mean; exactly 0 for a constant block."""
-    steps = blocks - blocks[..., :1]
-    size = blocks.shape[-1]
-    return np.einsum("...i,...i", steps, steps) - np.square(np.einsum("...i->...", steps)) / size
+    steps = blocks[1:] - blocks[0]
+    return np.einsum("i...,i...", steps, steps) - np.square(steps.sum(axis=0)) / len(blocks)

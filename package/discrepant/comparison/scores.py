@@ -9,6 +9,10 @@ from ..inputs import Design, Floats
 
 Singles = NDArray[np.float32]
 
+# Among standardised values, a difference this small is rounding.
+ROUNDING = 1e-9
+# Added to a divisor, it turns 0/0 into 0 and changes nothing else.
+TINY = 1e-100
 CELLS_IN_A_TILE = 2**18
 MOST_CELLS = 2**22
 USUAL_WIDTH = 128
@@ -36,16 +40,16 @@ def standardised(values: Floats, design: Design) -> Floats:
     scaled = values - low
     scaled /= np.where(span > 0, span, 1.0)
     np.clip(scaled, -FENCE, 1 + FENCE, out=scaled)
-    return _unit_variance(without_batch_means(scaled, design), negligible=1e-9)
+    return _unit_variance(without_batch_means(scaled, design, axis=1), negligible=ROUNDING)
 
 
-def without_batch_means(values: Floats, design: Design) -> Floats:
-    """Centre (features, rows) within each large stratum, and within the small ones as one."""
+def without_batch_means(values: Floats, design: Design, axis: int) -> Floats:
+    """Centre along the axis of rows within each large stratum, and within the small ones as one."""
     if design.strata is None:
         return values
     is_large = np.bincount(design.strata[design.units]) >= LEAST_CENTRED_STRATUM
     batches = np.where(is_large, np.cumsum(is_large) - 1, is_large.sum())
-    return _centred_within(values, batches[design.strata])
+    return _centred_within(values, batches[design.strata], axis)
 
 
 def moment_scores(standard: Floats, design: Design) -> Singles:
@@ -62,32 +66,44 @@ def moment_scores(standard: Floats, design: Design) -> Singles:
     np.square(scores[2], out=scores[3])
     for score, n_lower in zip(scores, (0, 1, 1, 2), strict=True):
         if design.strata is not None:
-            score[:] = _centred_within(score, design.strata)
+            score[:] = _centred_within(score, design.strata, axis=1)
         for lower in scores[:n_lower]:
             score -= lower * (np.vecdot(score, lower) / score.shape[1])[:, None]
         _unit_variance(score, negligible=1e-3)
     return scores
 
 
+def between_groups(scores: Singles, weights: Singles) -> Singles:
+    """The sums of squares between the groups, as (score, features, labelings)."""
+    flat = scores.reshape(-1, scores.shape[-1])
+    total = flat @ weights[:, 0].T
+    np.square(total, out=total)
+    for contrast in range(1, weights.shape[1]):
+        products = flat @ weights[:, contrast].T
+        total += np.square(products, out=products)
+    return total.reshape(*scores.shape[:-1], -1)
+
+
 def shared_values(values: Floats) -> NDArray[np.intp]:
     """For each row, in how many features another row has the very same value."""
     ordered = np.sort(values, axis=1)
-    repeats = ordered[:, 1:] == ordered[:, :-1]
+    repeats = np.zeros((len(values), values.shape[1] + 1), dtype=bool)
+    np.equal(ordered[:, 1:], ordered[:, :-1], out=repeats[:, 1:-1])
     tied = repeats.any(axis=1)
-    beside = np.pad(repeats[tied], ((0, 0), (1, 1)))
-    rows = np.argsort(values[tied], axis=1)[beside[:, 1:] | beside[:, :-1]]
+    rows = np.argsort(values[tied], axis=1)[repeats[tied, 1:] | repeats[tied, :-1]]
     return np.bincount(rows, minlength=values.shape[1])
 
 
 def _unit_variance(values: NDArray[Any], negligible: float) -> NDArray[Any]:
-    values -= values.mean(axis=1, keepdims=True)
+    values -= np.einsum("fr->f", values)[:, None] / values.shape[1]
     spread = np.sqrt(np.vecdot(values, values) / values.shape[1])
     values /= np.where(spread > negligible, spread, np.inf)[:, None]
     return values
 
 
-def _centred_within(values: NDArray[Any], codes: NDArray[np.intp]) -> NDArray[Any]:
+def _centred_within(values: NDArray[Any], codes: NDArray[np.intp], axis: int) -> NDArray[Any]:
     counts = np.bincount(codes)
-    grouped = values.take(np.argsort(codes, kind="stable"), axis=1)
-    sums = np.add.reduceat(grouped, np.cumsum(counts) - counts, axis=1)
-    return values - (sums / counts.astype(values.dtype)).take(codes, axis=1)
+    grouped = values.take(np.argsort(codes, kind="stable"), axis)
+    means = np.add.reduceat(grouped, np.cumsum(counts) - counts, axis)
+    means /= np.expand_dims(counts, 1 - axis).astype(values.dtype)
+    return values - means.take(codes, axis)

@@ -6,21 +6,15 @@ from numpy.typing import NDArray
 from ..calibration.matching import matched_blocks
 from ..execution import TileResult
 from ..inputs import Floats
-from .blocks import Pass
 from .cuts import MOST_FLIPS, Cutter
-from .differences import (
-    Finding,
-    dense_statistic,
-    flip_pvalue,
-    grams,
-    root_mean_square,
-    unit_length,
-)
+from .differences import Finding, grams, root_mean_square, unit_length
+from .flips import dense_statistic, median_pvalue
 from .lmoments import l_ratios, pseudo_values
 from .part import Part
+from .passes import Pass
 
-# Dense and sparse, for skewness and then for kurtosis.
-WEIGHTS = [0.4, 0.2, 0.3, 0.1]
+# Shares of the level, for skewness and for kurtosis.
+DENSE_WEIGHTS, SPARSE_WEIGHTS = (0.4, 0.3), (0.2, 0.1)
 # The share of the level for the test of the average over features.
 COMMON_SHARE = 0.4
 # Where a matching leaves out more than this share of the rows, three are tried.
@@ -32,22 +26,30 @@ LEAST_PVALUE = 0.1 / MOST_FLIPS
 def shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
     """Whether the standardised marginal laws differ, feature by feature or on average."""
     cuts = cutter.blocks("shape")
-    flips = cutter.flips(cuts.shape[2])
-    totals = Pass(part, cuts, usable, flips).totals(_shape_tile, "Comparing shapes")
-    pvalues = []
-    for cut in range(len(cuts)):
-        statistics = []
-        for gram, peak in zip(totals["grams"][:, cut], totals["peaks"][:, cut], strict=True):
-            statistics += [dense_statistic(gram, flips), peak]
-        pvalues.append(flip_pvalue(statistics, WEIGHTS))
-    common, whole_scores = _common_shape(part, usable, cutter)
-    pvalue = min(float(np.median(pvalues)) / (1 - COMMON_SHARE), common / COMMON_SHARE, 1.0)
-    return Finding(pvalue, root_mean_square(totals["effects"] / usable.sum()), whole_scores)
+    each = cutter.flip(cuts.shape[2], lambda flips: _finding(Pass(part, cuts, usable, flips)))
+    common, scores = _common_shape(part, usable, cutter)
+    pvalue = min(each.pvalue / (1 - COMMON_SHARE), common / COMMON_SHARE, 1.0)
+    return Finding(pvalue, each.effect, scores)
+
+
+def _finding(shared: Pass) -> Finding:
+    """The test feature by feature, on small blocks."""
+    totals = shared.totals(_shape_tile, "Comparing shapes")
+    pvalue = median_pvalue(
+        [
+            *zip(
+                [dense_statistic(gram, shared.flips) for gram in both], DENSE_WEIGHTS, strict=True
+            ),
+            *zip(totals["peaks"][:, cut], SPARSE_WEIGHTS, strict=True),
+        ]
+        for cut, both in enumerate(totals["grams"].swapaxes(0, 1))
+    )
+    return Finding(pvalue, root_mean_square(totals["effects"] / shared.n_used), totals["scores"])
 
 
 def _shape_tile(shared: Pass, columns: slice) -> TileResult:
     ratios = np.stack([l_ratios(blocks) for blocks in shared.blocks(columns)], axis=1)
-    differences = ratios[:, :, :, 1] - ratios[:, :, :, 0]
+    differences = ratios[:, :, 1] - ratios[:, :, 0]
     return shared.summarised(differences) | {"effects": grams(differences).sum(axis=0)}
 
 
@@ -68,8 +70,8 @@ def _common_tile(shared: Pass, columns: slice) -> TileResult:
     cuts = (blocks[:, :, 0] for blocks in shared.blocks(columns))
     differences = np.array([pseudo_values(cut[:, 1]) - pseudo_values(cut[:, 0]) for cut in cuts])
     return {
-        "sums": differences.sum(axis=2),
-        "scores": unit_length(differences).sum(axis=3).mean(axis=0),
+        "sums": differences.sum(axis=3),
+        "scores": unit_length(differences).sum(axis=2).mean(axis=0),
     }
 
 
@@ -78,6 +80,6 @@ def _student_pvalues(differences: Floats) -> Floats:
     from scipy.special import betainc
 
     count = differences.shape[-1]
-    explained = np.square(unit_length(differences).sum(axis=-1)) / count
+    explained = np.square(unit_length(differences[..., None]).sum(axis=(-2, -1))) / count
     pvalues = betainc((count - 1) / 2, 0.5, np.clip(1 - explained, 0.0, 1.0))
     return np.maximum(pvalues, LEAST_PVALUE)

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from ...calibration import labelings
 from ...calibration.contrasts import contrasts
-from ...comparison.overall import between_groups
 from ...comparison.part import Part
-from ...comparison.scores import Singles, feature_tiles, moment_scores, standardised
+from ...comparison.scores import Singles, between_groups, feature_tiles, moment_scores, standardised
 from ...execution import TileResult
 from ...inputs import Floats, Labels
 

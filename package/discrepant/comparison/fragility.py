@@ -7,7 +7,7 @@ direction, so averaging over features narrows an interval and leaves the bias as
 import numpy as np
 
 from ..inputs import Floats
-from .blocks import TINY
+from .scores import TINY
 
 # The jackknife sees only the extremes that were drawn. On log-normal, t₃ and speech data the
 # log variance fell short by up to this many times the fragility.
@@ -19,13 +19,13 @@ NORMAL_KURTOSIS = 3
 def fragility(squares: Floats) -> Floats:
     """How much leaving out single rows moves each log variance, beyond what normal data give.
 
-    ``squares`` holds squared residuals as (features, rows). The result is twice the jackknife's
+    ``squares`` holds squared residuals as (rows, features). The result is twice the jackknife's
     bias: the excess kurtosis over the rows when that is small, and more when one row dominates.
     """
-    shares = squares / (squares.sum(axis=1, keepdims=True) + TINY)
+    shares = squares / (squares.sum(axis=0) + TINY)
     np.minimum(shares, LARGEST_SHARE, out=shares)
-    bias = -np.log(1 - shares).sum(axis=1) - shares.sum(axis=1)
-    return 2 * bias - NORMAL_KURTOSIS / squares.shape[1]
+    bias = -np.log(1 - shares).sum(axis=0) - shares.sum(axis=0)
+    return 2 * bias - NORMAL_KURTOSIS / len(squares)
 
 
 def shortfall(mean_fragility: float) -> float:

@@ -9,23 +9,30 @@ from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
 from ..inputs import Floats
-from .differences import grams, peaks, unit_length
+from .differences import grams, unit_length
+from .flips import peaks
 from .part import Part
 from .scores import Singles, feature_tiles, without_batch_means
 
-# Added to a divisor, it turns 0/0 into 0 and changes nothing else.
-TINY = 1e-100
 LEAST_SHORTLIST = 2048
 PATTERNS_A_FEATURE = 8
 
 
 class Pass(NamedTuple):
-    """The rows, their cuts, which features take part, and any patterns of signs."""
+    """The rows, their cuts, which features take part, and any patterns of signs.
+
+    Features run along the last axis of every array, since blocks are too short to vectorise.
+    """
 
     part: Part
     cuts: Any
     usable: NDArray[np.bool_]
     flips: Singles = np.empty((0, 0), dtype=np.float32)
+
+    @property
+    def n_used(self) -> int:
+        """How many features take part."""
+        return int(self.usable.sum())
 
     def totals(self, work: Callable[["Pass", slice], TileResult], label: str) -> TileResult:
         """Run over the features. Scores are joined, the highest peaks stay, the rest add up."""
@@ -41,16 +48,16 @@ class Pass(NamedTuple):
 
     def values(self, columns: slice) -> Floats:
         """Features of range 1, so that no square overflows, or of zeros if they take no part."""
-        values = self.part.block(columns)
-        values = values - values.min(axis=1, keepdims=True)
-        spans = values.max(axis=1)
-        values /= np.where(self.usable[columns] & (spans > 0), spans, np.inf)[:, None]
-        return without_batch_means(values, self.part.design)
+        values = np.array(self.part.dense(columns), order="C")
+        values -= values.min(axis=0)
+        spans = values.max(axis=0)
+        values /= np.where(self.usable[columns] & (spans > 0), spans, np.inf)
+        return without_batch_means(values, self.part.design, axis=0)
 
     def blocks(self, columns: slice) -> Iterator[Floats]:
-        """Each cut's values, as (features, group, pairs, rows)."""
+        """Each cut's values, as (rows, group, pairs, features)."""
         values = self.values(columns)
-        return (values.take(cut, axis=1) for cut in self.cuts)
+        return (values.take(cut.transpose(2, 0, 1), axis=0) for cut in self.cuts)
 
     def peaks(self, units: Floats) -> Singles:
         """The peaks of differences of length 1, among the features that could reach one.
@@ -59,20 +66,20 @@ class Pass(NamedTuple):
         full. So the high peaks all come from those whose absolute differences add up to most,
         and choosing by that sum is valid because no flip changes it.
         """
-        n_features, n_pairs = units.shape[-2:]
+        *sets, n_pairs, n_features = units.shape
         shortlist = max(LEAST_SHORTLIST, 2**n_pairs // PATTERNS_A_FEATURE)
         count = math.ceil(n_features * shortlist / self.part.n_features)
         if count < n_features:
-            reach = np.einsum("...i->...", np.abs(units))
-            best = np.argpartition(-reach, count, axis=-1)[..., :count, None]
-            units = np.take_along_axis(units, best, axis=-2)
+            best = np.argpartition(-np.abs(units).sum(axis=-2), count)[..., :count]
+            chosen = [units[index].take(best[index], axis=1) for index in np.ndindex(*sets)]
+            units = np.reshape(chosen, (*sets, n_pairs, count))
         return peaks(units, self.flips)
 
     def summarised(self, differences: Floats) -> TileResult:
-        """What the tests need of differences that are (summaries, cuts, features, pairs)."""
+        """What the tests need of differences that are (summaries, cuts, pairs, features)."""
         units = unit_length(differences)
         return {
             "grams": grams(units),
             "peaks": self.peaks(units),
-            "scores": units.sum(axis=3).mean(axis=1),
+            "scores": units.sum(axis=2).mean(axis=1),
         }

@@ -1,0 +1,59 @@
+"""Testing the differences within pairs of blocks, by flipping their signs.
+
+``flips`` is (patterns, pairs), and its first pattern, all ones, is the observed one.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..calibration import Null
+from ..calibration.combination import combined_evidence
+from ..inputs import Floats
+from .differences import hollow, unit_length
+from .scores import ROUNDING, Singles, feature_tiles
+
+# A statistic's value under each pattern of signs, and its share of the level.
+Weighted = tuple[Singles, float]
+
+
+def peaks(differences: Floats, flips: Singles) -> Singles:
+    """The largest squared total of any feature under each pattern, from (..., pairs, features)."""
+    found = np.zeros((*differences.shape[:-2], len(flips)), dtype=np.float32)
+    singles, signs = differences.astype(np.float32).swapaxes(-1, -2), np.ascontiguousarray(flips.T)
+    for columns in feature_tiles(differences.shape[-1], 4 * len(flips), usual_width=32):
+        totals = singles[..., columns, :] @ signs
+        np.maximum(found, np.square(totals, out=totals).max(axis=-2), out=found)
+    return found
+
+
+def dense_statistic(gram: Floats, flips: Singles) -> Singles:
+    """How far the pairs agree with each other, under each pattern."""
+    products = hollow(gram)
+    size = np.linalg.norm(products)
+    products /= size if size > ROUNDING else np.inf
+    return np.einsum("lp,lp->l", flips @ products.astype(np.float32), flips)
+
+
+def dense_statistics(
+    gram: Floats, rest: Floats | None, flips: Singles, weights: tuple[float, float]
+) -> list[Weighted]:
+    """That of a Gram matrix, and that of its ``rest`` if strong factors were taken out of it."""
+    if rest is None:
+        return [(dense_statistic(gram, flips), sum(weights))]
+    return [(dense_statistic(g, flips), w) for g, w in zip((gram, rest), weights, strict=True)]
+
+
+def common_statistic(totals: Floats, flips: Singles) -> Singles:
+    """The squared sum of the pairs' totals over all features, under each pattern."""
+    return np.square(flips @ unit_length(totals[:, None])[:, 0].astype(np.float32))
+
+
+def median_pvalue(cuts: Iterable[Sequence[Weighted]]) -> float:
+    """The median, over the cuts, of the p-value of each cut's statistics combined."""
+    pvalues = []
+    for statistics in cuts:
+        values, weights = zip(*statistics, strict=True)
+        evidence = combined_evidence(np.array(values, dtype=float), np.array(weights))
+        pvalues.append(Null(evidence[0], evidence, exact=True, tolerance=ROUNDING).pvalue)
+    return sorted(pvalues)[len(pvalues) // 2]

@@ -1,0 +1,87 @@
+"""Kernels on the standardised rows, which show the overall test what no single feature can."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..execution import TileResult, map_tiles
+from ..inputs import Design, Floats
+from ..twosample.distances import GivenDistances, median_bandwidth
+from .part import Part
+from .scores import ROUNDING, Singles, feature_tiles, standardised
+from .spikes import without_spikes
+
+# Each kernel's share of the level, and that of its twin for the data without strong factors.
+GAUSSIAN_WEIGHT, LINEAR_TWIN_WEIGHT = 0.27, 0.08
+SQUARED_WEIGHT, SQUARED_TWIN_WEIGHT = 0.05, 0.04
+# Kernels cost time with the square of the rows, so beyond this many they use a sample.
+MOST_KERNEL_ROWS = 2048
+
+
+def weighted_kernels(part: Part, rows: NDArray[np.intp]) -> list[tuple[Singles, float]]:
+    """The kernel matrices of some rows, each with its share of the level."""
+    gram, n_varying = np.zeros((len(rows), len(rows))), 0
+    tiles = feature_tiles(part.n_features, part.n_rows, len(rows))
+    for tile in map_tiles(_gram_tile, (part, rows), tiles, label="Measuring distances"):
+        gram += tile["gram"]
+        n_varying += int(tile["n_varying"])
+    gaussian = _normalised(_gaussian(gram), part.design, rows)
+    squared = _normalised(_squared_cosines(gram), part.design, rows)
+    rest = without_spikes(gram, n_varying)
+    if rest is None:
+        return [
+            (gaussian, GAUSSIAN_WEIGHT + LINEAR_TWIN_WEIGHT),
+            (squared, SQUARED_WEIGHT + SQUARED_TWIN_WEIGHT),
+        ]
+    return [
+        (gaussian, GAUSSIAN_WEIGHT),
+        (squared, SQUARED_WEIGHT),
+        (_normalised(_squared_cosines(rest), part.design, rows), SQUARED_TWIN_WEIGHT),
+        (_normalised(rest, part.design, rows), LINEAR_TWIN_WEIGHT),
+    ]
+
+
+def _gram_tile(shared: tuple[Part, NDArray[np.intp]], columns: slice) -> TileResult:
+    part, rows = shared
+    values = standardised(part.block(columns), part.design)
+    if len(rows) < part.n_rows:
+        values = values.take(rows, axis=1)
+    return {"gram": values.T @ values, "n_varying": np.array(values.any(axis=1).sum())}
+
+
+def _gaussian(gram: Floats) -> Floats:
+    norms = gram.diagonal()
+    squared = norms[:, None] + norms - 2 * gram
+    squared[squared < ROUNDING * norms.max()] = 0.0
+    squared /= -median_bandwidth(GivenDistances(squared))
+    return np.exp(squared, out=squared)
+
+
+def _squared_cosines(gram: Floats) -> Floats:
+    """A kernel whose means differ as the correlation matrices do, and which no row dominates."""
+    norms = gram.diagonal()
+    inverse = 1 / np.sqrt(np.where(norms > ROUNDING, norms, np.inf))
+    cosines = gram * inverse
+    cosines *= inverse[:, None]
+    # Centring the features leaves the cosines an offset, which squaring would turn into noise.
+    _u_centre(cosines)
+    return np.square(cosines, out=cosines)
+
+
+def _u_centre(kernel: Floats) -> None:
+    """Give a kernel a zero diagonal, and shift it so that each row sums to 0."""
+    size = len(kernel)
+    sums = kernel.sum(axis=1) - kernel.diagonal()
+    effects = (sums - sums.sum() / (2 * (size - 1))) / (size - 2)
+    kernel -= effects
+    kernel -= effects[:, None]
+    np.fill_diagonal(kernel, 0.0)
+
+
+def _normalised(kernel: Floats, design: Design, rows: NDArray[np.intp]) -> Singles:
+    """A kernel U-centred, 0 within each cluster and of unit size. Its argument is overwritten."""
+    _u_centre(kernel)
+    if design.clusters is not None:
+        kernel[design.clusters[rows, None] == design.clusters[rows]] = 0.0
+    spread = np.linalg.norm(kernel) / len(kernel)
+    kernel /= spread if spread > ROUNDING else np.inf
+    return kernel.astype(np.float32)
