@@ -9,7 +9,7 @@ from scipy import sparse, stats
 
 import discrepant as dc
 from benchmarks.studies import compare_level, compare_sets
-from discrepant.screening.sets import pvalues
+from discrepant.screening.sets import pvalues, statistic
 from tests.rates import assert_rate_at_least, assert_rate_at_most, assert_rate_near
 
 GROUPS = np.repeat(["a", "b"], 30)
@@ -194,3 +194,16 @@ def test_groups_that_share_no_stratum_are_noted():
     for result in sets, dc.compare(data, groups, strata=strata, rng=0):
         assert result.pairwise["pvalue"].iloc[1] == 1
         assert "No stratum holds both 'a' and 'c'" in result.notes[0]
+
+
+def test_scores_need_not_be_kept_between_tiles(data, monkeypatch):
+    monkeypatch.setattr(pvalues, "CELLS_IN_A_TILE", 2**15)
+    expected = table(data, GROUPS, SETS)
+    monkeypatch.setattr(statistic, "VALUES_KEPT", 0)
+    pd.testing.assert_frame_equal(table(data, GROUPS, SETS), expected, check_exact=True)
+
+
+def test_a_member_stands_for_every_feature_that_reads_the_same(data):
+    frame = pd.DataFrame(data[:, :4], columns=["a", "1", 1, "b"])
+    found = table(frame, GROUPS, {"both": [1], "twice": [1, "1", "b", "c"]}).sort_index()
+    assert found[["size", "missing"]].to_numpy().tolist() == [[2, 0], [3, 1]]

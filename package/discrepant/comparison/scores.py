@@ -95,7 +95,7 @@ def shared_values(values: Floats) -> NDArray[np.intp]:
 
 
 def _unit_variance(values: NDArray[Any], negligible: float) -> NDArray[Any]:
-    values -= np.einsum("fr->f", values)[:, None] / values.shape[1]
+    values -= values.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.vecdot(values, values) / values.shape[1])
     values /= np.where(spread > negligible, spread, np.inf)[:, None]
     return values

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,25 +49,31 @@ def _members(name: Any, members: Any) -> list[Any]:
 
 def find_members(sets: dict[Any, list[Any]], features: pd.Index, min_size: int) -> Membership:
     """Match members to features by their names as text, since a file has no other kind."""
+    codes: dict[str, int] = {}
+    of_features = [codes.setdefault(str(feature), len(codes)) for feature in features.tolist()]
+    members, names = list(chain.from_iterable(sets.values())), list(sets)
+    of_members = np.fromiter(map(codes.get, map(str, members), repeat(-1)), np.intp, len(members))
+    owners = np.repeat(np.arange(len(sets)), list(map(len, sets.values())))
+    is_found = of_members >= 0
+    not_found: dict[Any, list[Any]] = {}
+    for owner, member in zip(owners[~is_found].tolist(), compress(members, ~is_found), strict=True):
+        not_found.setdefault(names[owner], []).append(member)
+    # Features may share a name, so sets are joined to names, and names to features.
+    to_names = _marks(owners[is_found], of_members[is_found], (len(sets), len(codes)))
+    to_features = _marks(of_features, np.arange(len(features)), (len(codes), len(features)))
+    matrix = (to_names @ to_features).sorted_indices()
+    is_kept = np.diff(matrix.indptr) >= min_size
+    if not is_kept.any():
+        raise InputError(_nothing_to_test(not_found, features, min_size))
+    kept = pd.Index(list(compress(names, is_kept)), name="set", tupleize_cols=False)
+    skipped = list(compress(names, ~is_kept))
+    return Membership(kept, matrix[is_kept].astype(np.float32), not_found, skipped)
+
+
+def _marks(rows: Any, columns: Any, shape: tuple[int, int]) -> Any:
     from scipy import sparse
 
-    places: dict[str, list[int]] = {}
-    for place, feature in enumerate(features):
-        places.setdefault(str(feature), []).append(place)
-    found, not_found = {}, {}
-    for name, members in sets.items():
-        matches = [places.get(str(member)) for member in members]
-        found[name] = sorted({place for match in matches if match for place in match})
-        if None in matches:
-            not_found[name] = [m for m, match in zip(members, matches, strict=True) if not match]
-    kept = {name: columns for name, columns in found.items() if len(columns) >= min_size}
-    if not kept:
-        raise InputError(_nothing_to_test(not_found, features, min_size))
-    starts = np.cumsum([0, *map(len, kept.values())])
-    entries = np.ones(starts[-1], dtype=np.float32), np.concatenate(list(kept.values())), starts
-    matrix = sparse.csr_array(entries, shape=(len(kept), len(features)))
-    names = pd.Index(list(kept), name="set", tupleize_cols=False)
-    return Membership(names, matrix, not_found, [name for name in sets if name not in kept])
+    return sparse.csr_array((np.ones(len(rows), dtype=bool), (rows, columns)), shape)
 
 
 def _absent(not_found: dict[Any, list[Any]]) -> list[Any]:

@@ -1,6 +1,6 @@
 """`screen_sets`: from data and sets to a table."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -160,12 +160,15 @@ def _table(
 
 
 def _leading_members(matrix: Any, statistics: Floats, features: pd.Index) -> list[str]:
-    names = list(map(str, features))
-    leading = (
-        members[np.argsort(-statistics[members], kind="stable")[:NAMED_FEATURES]]
-        for members in np.split(matrix.indices, matrix.indptr[1:-1])
-    )
-    return [", ".join(names[j] for j in members if statistics[j] > 0) for members in leading]
+    """The names of each set's few members with the largest statistics above 0."""
+    order = np.argsort(-statistics, kind="stable")[: np.count_nonzero(statistics > 0)]
+    ranked = matrix[:, order].sorted_indices()
+    names = np.array(list(map(str, features.tolist())), dtype=object)[order]
+    members = names[ranked.indices].tolist()
+    return [
+        ", ".join(members[start : min(stop, start + NAMED_FEATURES)])
+        for start, stop in pairwise(ranked.indptr.tolist())
+    ]
 
 
 def _followups(

@@ -1,7 +1,7 @@
 """P-values for sets, with more permutations for those that need them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,17 +79,18 @@ class Permuter:
     def pvalues(self, part: Part, matrix: Any) -> Floats:
         """Whether each set differs, and no more."""
         job, count = self._first_job(part, matrix)
-        tally = Tally(
-            self._count(job, range(count)), np.full(matrix.shape[0], count), job.listed is not None
-        )
+        job, tried = job.narrowed(slice(None)), np.full(matrix.shape[0], count)
+        tally = Tally(self._count(job, range(count)), tried, job.listed is not None)
         self._refine(job, tally)
         return tally.pvalues
 
     def _first_job(self, part: Part, matrix: Any) -> tuple[Job, int]:
+        """The job for all sets and features, and how many labelings every set gets."""
+        job = Job(part, np.arange(part.n_features), matrix, self.seed, None)
         total = count_labelings(part.design)
         if total <= (self.n_resamples or USUAL_DRAWS):
-            return Job(part, matrix, (self.seed,), all_labelings(part.design)), int(total)
-        return Job(part, matrix, (self.seed,)), self.n_resamples or FIRST_DRAWS
+            return replace(job, listed=all_labelings(part.design)), int(total)
+        return job, self.n_resamples or FIRST_DRAWS
 
     def _refine(self, job: Job, tally: Tally) -> None:
         """Add draws for the sets that are not settled, tenfold at a time."""
@@ -99,7 +100,7 @@ class Permuter:
             open_sets = np.flatnonzero(is_open)
             if not len(open_sets):
                 return
-            narrowed = Job(job.part, job.matrix[open_sets], job.seed)
+            narrowed = job.narrowed(open_sets)
             goal = self.n_resamples or min(self._needed(narrowed, len(is_open)), 10 * done + 9)
             if goal <= done:
                 return
@@ -115,10 +116,10 @@ class Permuter:
         return int(max(min(needed, useful, MOST_DRAWS), cheap))
 
     def _count(self, job: Job, draws: range) -> Any:
-        width = len(np.unique(job.matrix.indices))
-        return sum(tile["reached"] for tile in self._run(count_tile, job, draws, width))
+        return sum(tile["reached"] for tile in self._run(count_tile, job, draws, len(job.columns)))
 
     def _run(self, work: Any, job: Job, draws: range, width: int) -> Iterator[TileResult]:
+        """Run over the draws, in tiles that fit in memory with ``width`` statistics a draw."""
         height = max(width, job.matrix.shape[0], job.part.n_rows * len(job.part.design.groups))
         step = int(np.clip(CELLS_IN_A_TILE // height, LEAST_TILE, MOST_TILE))
         tiles = [draws[start : start + step] for start in range(0, len(draws), step)]

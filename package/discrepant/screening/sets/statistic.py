@@ -4,7 +4,7 @@ A set's statistic is a sum over its features, so each feature is permuted once, 
 it is in.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,43 +24,61 @@ TOLERANCE = 1e-5
 # A feature's statistic, about 1 under the null, beyond which more counts for little.
 SATURATION = 50.0
 NEGLIGIBLE = 1e-6
+# The scores of so many values are kept from one tile of draws to the next.
+VALUES_KEPT = 2**23
+USUAL_LABELINGS = 1024
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Some sets to permute. Labelings come from ``listed`` if they are few, else from the seed."""
+    """Some sets to permute: ``matrix`` marks their members among the features in ``columns``.
+
+    Labelings come from ``listed`` if they are few, else from the seed.
+    """
 
     part: Part
+    columns: NDArray[np.intp]
     matrix: Any
-    seed: tuple[int, ...]
-    listed: Labels | None = None
+    seed: int
+    listed: Labels | None
+    _kept: dict[int, Singles] = field(default_factory=dict, init=False)
+
+    def narrowed(self, sets: NDArray[np.intp] | slice) -> "Job":
+        """The job for some of the sets, without the features that none of them holds."""
+        matrix = self.matrix[sets]
+        held = np.flatnonzero(np.bincount(matrix.indices))
+        return replace(self, columns=self.columns[held], matrix=matrix[:, held])
 
     def contrasts(self, draws: range) -> Singles:
         """The contrasts of the observed labeling, then of these draws."""
         design = self.part.design
         if self.listed is None:
-            drawn = next(labelings(design, len(draws), (*self.seed, draws.start), len(draws)))
+            drawn = next(labelings(design, len(draws), (self.seed, draws.start), len(draws)))
         else:
             drawn = self.listed[draws.start : draws.stop]
         return contrasts(design, np.vstack([design.labels, drawn]))
 
+    def statistics(self, weights: Singles) -> Singles:
+        """Each feature's weighted sums of squares between the groups, as (features, labelings)."""
+        found = np.empty((len(self.columns), len(weights)), dtype=np.float32)
+        for tile in feature_tiles(len(self.columns), max(self.part.n_rows, USUAL_LABELINGS)):
+            between_groups(self._scores(tile), weights).sum(axis=0, out=found[tile])
+        return found
 
-def feature_statistics(part: Part, columns: NDArray[np.intp], weights: Singles) -> Singles:
-    """Each feature's weighted sums of squares between the groups, as (features, labelings)."""
-    found = np.empty((len(columns), len(weights)), dtype=np.float32)
-    factors = np.sqrt(SCORE_WEIGHTS / weights.shape[1])[:, None, None]
-    for tile in feature_tiles(len(columns), max(part.n_rows, len(weights))):
-        standard = standardised(part.block(columns[tile]), part.design)
-        scores = moment_scores(standard, part.design) * factors
-        between_groups(scores, weights).sum(axis=0, out=found[tile])
-    return found
+    def _scores(self, tile: slice) -> Singles:
+        if tile.start in self._kept:
+            return self._kept[tile.start]
+        design = self.part.design
+        scores = moment_scores(standardised(self.part.block(self.columns[tile]), design), design)
+        scores *= np.sqrt(SCORE_WEIGHTS / (len(design.groups) - 1))[:, None, None]
+        if tile.stop * self.part.n_rows <= VALUES_KEPT:
+            self._kept[tile.start] = scores
+        return scores
 
 
 def count_tile(job: Job, draws: range) -> TileResult:
     """How many of these draws reach each set's observed statistic."""
-    columns = np.unique(job.matrix.indices)
-    features = feature_statistics(job.part, columns, job.contrasts(draws))
-    return {"reached": _reached(job.matrix[:, columns] @ features)}
+    return {"reached": _reached(job.matrix @ job.statistics(job.contrasts(draws)))}
 
 
 def survey_tile(job: Job, draws: range) -> TileResult:
@@ -70,7 +88,7 @@ def survey_tile(job: Job, draws: range) -> TileResult:
     # contrast added, which makes them scatter about the observed differences.
     half = (len(draws) + 1) // 2
     weights = np.concatenate([weights[1 : half + 1] + weights[0], weights])
-    features = feature_statistics(job.part, np.arange(job.part.n_features), weights)
+    features = job.statistics(weights)
     sums = job.matrix @ features[:, half:]
     leads, skewness = _leads(job.matrix, features[:, : 2 * half + 1], observed=half)
     return {
@@ -98,18 +116,19 @@ def _leads(matrix: Any, features: Singles, observed: int) -> tuple[Singles, Floa
     """
     is_varying = features.max(axis=1) > NEGLIGIBLE
     total = max(int(is_varying.sum()), 1)
-    features = np.sqrt(features / (features + np.float32(SATURATION)))
-    features -= features.sum(axis=0) / np.float32(total)
-    features[~is_varying] = 0.0
-    spread = np.sqrt(np.einsum("fl,fl->l", features, features) / total)
+    roots = features + np.float32(SATURATION)
+    np.sqrt(np.divide(features, roots, out=roots), out=roots)
+    roots -= roots.sum(axis=0) / np.float32(total)
+    roots[~is_varying] = 0.0
+    spread = np.sqrt(np.einsum("fl,fl->l", roots, roots) / total)
     spread[:observed] = spread[observed]
-    features /= np.where(spread > 10 * TOLERANCE, spread, np.inf)
+    roots /= np.where(spread > 10 * TOLERANCE, spread, np.inf)
     sizes = matrix @ is_varying.astype(np.float64)
     variances = sizes * (total - sizes) / max(total - 1, 1)
     inverse = 1 / np.sqrt(np.where(variances > 0, variances, np.inf))
-    third = np.sum(features[:, observed].astype(np.float64) ** 3) / total
+    third = np.sum(roots[:, observed].astype(np.float64) ** 3) / total
     skewness = third * (total - 2 * sizes) / max(total - 2, 1) * inverse
-    leads = matrix @ features
+    leads = matrix @ roots
     leads *= inverse.astype(np.float32)[:, None]
     return leads, skewness
 
