@@ -161,7 +161,7 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, pd.DataFrame):
-        return plain((value.reset_index() if value.index.name else value).to_dict("records"))
+        return _plain_rows(value.reset_index() if value.index.name else value)
     if isinstance(value, Mapping | pd.Series):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray | pd.Index):
@@ -170,3 +170,15 @@ def plain(value: Any) -> Any:
         shown = (f.name for f in dataclasses.fields(value) if f.metadata != FOR_PLOTS)
         return {name: plain(getattr(value, name)) for name in shown}
     return None if value is pd.NA else str(value)
+
+
+def _plain_rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    names = list(map(str, frame.columns))
+    columns = [_plain_column(column) for _, column in frame.items()]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _plain_column(column: pd.Series) -> list[Any]:
+    """A column of finite numbers is plain already, which saves a look at each cell."""
+    is_finite = column.dtype.kind in "biuf" and np.isfinite(column.astype(float)).all()
+    return column.tolist() if is_finite else plain(column.tolist())

@@ -49,16 +49,18 @@ def test_no_pvalue_comes_from_nan():
 
 def test_residuals_are_least_squares_on_each_columns_own_rows():
     rng = np.random.default_rng(0)
-    ages, data = rng.normal(size=(40, 2)), rng.normal(size=(40, 3))
-    data[:5, 1], data[:, 2] = np.nan, 0.1
+    ages, data = rng.normal(size=(40, 2)), rng.normal(size=(40, 5))
+    ages[:, 1] = np.arange(40) < 20
+    data[:5, 1], data[:, 2], data[20:, 3], data[:, 4] = np.nan, 0.1, np.nan, np.nan
     study = pool([data], np.arange(40) % 2, covariates=ages, keep_gaps=True)
     adjusted = adjust_for_covariates(study).dense()
-    for column, rows in (0, slice(None)), (1, slice(5, None)):
+    # On the rows of column 3, the second covariate is constant.
+    for column, rows in (0, slice(None)), (1, slice(5, None)), (3, slice(20)):
         model = np.column_stack([np.ones(40), ages])[rows]
         expected = data[rows, column] - model @ np.linalg.lstsq(model, data[rows, column])[0]
         found = adjusted[rows, column]
         assert found - found.mean() == pytest.approx(expected)
-    assert np.isnan(adjusted[:5, 1]).all()
+    assert np.array_equal(np.isnan(adjusted), np.isnan(data))
     assert (adjusted[:, 2] == 0.1).all()
 
 

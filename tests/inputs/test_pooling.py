@@ -35,6 +35,11 @@ def test_every_kind_of_table_gives_the_same_study(clean, convert):
     assert_same_study(pool([convert(clean)], "group"), clean)
 
 
+@pytest.mark.parametrize("name", ["to_pandas", "to_memory", "collect_schema"])
+def test_a_column_may_be_named_like_a_method(clean, name):
+    assert_same_study(pool([clean.rename(columns={"x5": name})], "group"), clean)
+
+
 def test_arrays_and_memory_maps_are_not_copied(clean, tmp_path):
     np.save(tmp_path / "data.npy", features(clean).to_numpy(dtype=np.float32))
     mapped = np.load(tmp_path / "data.npy", mmap_mode="r")
@@ -97,9 +102,10 @@ def test_categorical_labels_keep_their_order_and_drop_unused_levels(clean):
     assert pool([features(clean)], labels).design.groups == ("control", "case")
 
 
-@pytest.mark.parametrize("gap", [np.nan, np.inf, None])
-def test_gaps_are_named_or_omitted(clean, gap):
-    frame = clean.astype({"x5": object})
+@pytest.mark.parametrize("kind", [object, "Float64", "float64[pyarrow]"])
+@pytest.mark.parametrize("gap", [np.nan, np.inf, None, pd.NA])
+def test_gaps_are_named_or_omitted(clean, gap, kind):
+    frame = clean.astype({"x5": kind})
     frame.loc["S07", "x5"] = gap
     with pytest.raises(InputError, match=r"column 'x5', row 'S07'.*nan_policy=.omit"):
         pool([frame], "group")

@@ -62,6 +62,14 @@ def test_sparse_input_gives_the_dense_result(samples):
         assert thin.pvalue == dense.pvalue
 
 
+@pytest.mark.parametrize("density", [0.01, 0.3])
+def test_sparse_products_are_right_across_their_pieces(density, monkeypatch):
+    monkeypatch.setattr(distances, "CELLS_AT_ONCE", 2**10)
+    x, y = (sparse.random_array((n, 600), density=density, rng=n) for n in (110, 90))
+    expected = definitions.energy_distance(x.toarray(), y.toarray())
+    assert dc.energy_distance(x, y) == pytest.approx(expected, rel=1e-10)
+
+
 @pytest.mark.r
 def test_prostate_energy_is_that_of_r(prostate):
     data, labels = prostate

@@ -16,6 +16,8 @@ from ..inputs import Design, Floats, InputError, Study
 from .relabelling import count_labelings
 
 UNITS_PER_RUN = 8
+# As a share of a covariate's sum of squares over all rows.
+NO_SPREAD = 1e-12
 NOTE = (
     "The p-values are approximate: residuals from the covariates were permuted among rows with "
     "similar covariates. Statistics describe those residuals."
@@ -55,17 +57,30 @@ def _orthonormal(columns: Floats) -> Floats:
 def residuals(basis: Floats, values: Floats) -> Floats:
     """Take the fit on the basis out of each column. Means and gaps stay as they are."""
     observed = ~np.isnan(values)
-    counts = np.maximum(observed.sum(axis=0), 1)
-    centred = np.where(observed, values - np.nansum(values, axis=0) / counts, 0.0)
-    slopes = basis.T @ centred
-    for column in np.flatnonzero(~observed.all(axis=0) & observed.any(axis=0)):
-        rows = observed[:, column]
-        own = basis[rows] - basis[rows].mean(axis=0)
-        slopes[:, column] = np.linalg.lstsq(own, centred[rows, column])[0]
-    # Rounding must not give a constant column a trend.
-    slopes[:, np.fmax.reduce(values, axis=0) == np.fmin.reduce(values, axis=0)] = 0.0
+    # Taking off one of its own values makes a constant column exactly 0, and so without a trend.
+    shifted = values - np.fmax.reduce(values, axis=0)
+    shifted[~observed] = 0.0
+    slopes = basis.T @ shifted
+    gappy = np.flatnonzero(~observed.all(axis=0))
+    slopes[:, gappy] = _slopes_with_gaps(basis, shifted[:, gappy], observed[:, gappy])
     # Unlike BLAS, einsum rounds every row alike, so rows that were tied stay tied.
     return values - np.einsum("ik,kj->ij", basis, slopes)
+
+
+def _slopes_with_gaps(basis: Floats, values: Floats, observed: NDArray[np.bool_]) -> Floats:
+    """Least squares of each column on its own rows, where the basis is no longer orthonormal."""
+    weights, width = observed.T.astype(np.float64), basis.shape[1]
+    totals = weights @ basis
+    means = totals / np.maximum(weights.sum(axis=1, keepdims=True), 1)
+    squares = np.empty((len(weights), width, width))
+    for k in range(width):
+        squares[:, k] = weights @ (basis * basis[:, [k]]) - totals * means[:, [k]]
+    products = values.T @ basis - values.sum(axis=0)[:, None] * means
+    # A direction in which a column's own rows do not vary gets no slope.
+    spreads, directions = np.linalg.eigh(squares)
+    along = np.einsum("jkd,jk->jd", directions, products)
+    along = np.divide(along, spreads, out=np.zeros_like(along), where=spreads > NO_SPREAD)
+    return np.einsum("jkd,jd->kj", directions, along)
 
 
 def _comparable_runs(design: Design, basis: Floats) -> NDArray[np.intp]:

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from ..execution import progress, require_memory
-from ..inputs import Design, Floats, Labels
+from ..inputs import Design, Floats, Labels, spans
 from .relabelling import LABELS_AT_ONCE, all_labelings, count_labelings, labelings
 
 MAX_RESAMPLES = 10**8
@@ -98,4 +98,4 @@ def _listed(design: Design, block: int) -> Iterator[Labels]:
     n_bytes = 3 * count_labelings(design) * len(design.labels)
     require_memory(n_bytes, "Listing every labeling", "Lower `n_resamples=`.")
     everything = all_labelings(design)
-    return (everything[start : start + block] for start in range(0, len(everything), block))
+    return (everything[part] for part in spans(len(everything), block))

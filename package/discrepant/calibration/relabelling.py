@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import Design, Labels
+from ..inputs import Design, Labels, spans
 
 LABELS_AT_ONCE = 2**22
 KEYS_IN_CACHE = 2**15
@@ -53,11 +53,10 @@ def labelings(
     places = None if design.is_plain else _places(design)
     source = np.random.SFC64(seed)
     n_units, words = len(fixed_bits), math.ceil(fixed_bits.nbytes / 8)
-    step = max(1, KEYS_IN_CACHE // n_units)
     for start in range(0, count, block):
         drawn = np.empty((min(block, count - start), n_units), dtype=np.uint8)
-        for first in range(0, len(drawn), step):
-            part = drawn[first : first + step]
+        for span in spans(len(drawn), KEYS_IN_CACHE // n_units):
+            part = drawn[span]
             keys = source.random_raw((len(part), words)).view(fixed_bits.dtype)[:, :n_units]
             keys &= random_bits
             keys |= fixed_bits
@@ -100,7 +99,7 @@ def all_labelings(design: Design) -> Labels:
 
 
 def _arrangements(counts: list[int]) -> Labels:
-    """The distinct orders of labels with these counts: place the rarest, then the rest around it."""
+    """The distinct orders of labels with these counts: place the rarest, then the others."""
     least, rarest = min((count, label) for label, count in enumerate(counts) if count)
     size = sum(counts)
     if least == size:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..inputs import spans
 from ..inputs.study import is_sparse
 
 CHUNK_BYTES = 2**24
@@ -39,9 +40,8 @@ def _pieces(value: Any) -> Iterator[Any]:
 def _array_pieces(array: NDArray[Any]) -> Iterator[Any]:
     yield f"{array.dtype.str}{array.shape}".encode()
     array = np.atleast_1d(array)
-    rows = max(1, CHUNK_BYTES // max(1, array[:1].nbytes))
-    for start in range(0, len(array), rows):
-        yield np.ascontiguousarray(array[start : start + rows]).ravel().view(np.uint8)
+    for rows in spans(len(array), CHUNK_BYTES // max(1, array[:1].nbytes)):
+        yield np.ascontiguousarray(array[rows]).ravel().view(np.uint8)
 
 
 def _plain(value: Any) -> Any:

@@ -6,6 +6,7 @@ from .design import Design, Labels
 from .errors import DiscrepantWarning, InputError, listed, plural
 from .matrices import pool_pairwise
 from .pooling import NanPolicy, pool
+from .slicing import spans
 from .study import Floats, Study
 from .units import warn_of_dominance
 
@@ -27,5 +28,6 @@ __all__ = [
     "pool",
     "pool_pairwise",
     "seed_from",
+    "spans",
     "warn_of_dominance",
 ]

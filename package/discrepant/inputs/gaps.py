@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import listed
+from .slicing import spans
 from .study import is_sparse
 from .tables import Table
 
@@ -31,13 +32,11 @@ def flagged_rows(values: Any, flag: Flag) -> NDArray[np.bool_]:
     elif _has_finite_sum(values):
         return found
     elif values.flags.f_contiguous:
-        step = max(1, CELLS_AT_ONCE // len(values))
-        for start in range(0, values.shape[1], step):
-            found |= flag(values[:, start : start + step]).any(axis=1)
+        for columns in spans(values.shape[1], CELLS_AT_ONCE // len(values)):
+            found |= flag(values[:, columns]).any(axis=1)
     else:
-        step = max(1, CELLS_AT_ONCE // values.shape[1])
-        for start in range(0, len(values), step):
-            found[start : start + step] = flag(values[start : start + step]).any(axis=1)
+        for rows in spans(len(values), CELLS_AT_ONCE // values.shape[1]):
+            found[rows] = flag(values[rows]).any(axis=1)
     return found
 
 

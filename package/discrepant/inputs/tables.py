@@ -114,16 +114,16 @@ def _array_values(data: Any, name: str) -> NDArray[Any]:
 
 
 def _frame_values(frame: pd.DataFrame, name: str) -> Any:
-    dtypes = frame.dtypes.to_numpy()
-    kinds = set(dtypes)
+    kinds = set(frame.dtypes.to_numpy())
     if kinds and all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in kinds):
         return _sparse_values(frame.sparse.to_coo(), name)
-    odd = {k for k in kinds if not (isinstance(k, np.dtype) and k.kind in NUMERIC_KINDS)}
-    if not odd:
+    if all(isinstance(kind, np.dtype) and kind.kind in NUMERIC_KINDS for kind in kinds):
         return frame.to_numpy(dtype=None if len(kinds) == 1 else np.float64)
-    is_odd = np.array([dtype in odd for dtype in dtypes])
+    # Columns of objects are mostly numbers, as after transposing a frame that had names in it.
+    frame = frame.infer_objects()
+    is_odd = np.array([dtype.kind not in NUMERIC_KINDS for dtype in frame.dtypes])
     values = np.empty(frame.shape, order="F")
-    values[:, ~is_odd] = frame.iloc[:, ~is_odd].to_numpy(dtype=np.float64)
+    values[:, ~is_odd] = frame.iloc[:, ~is_odd].to_numpy(dtype=np.float64, na_value=np.nan)
     for position in np.flatnonzero(is_odd):
         values[:, position] = column_values(frame.iloc[:, position], name)
     return values

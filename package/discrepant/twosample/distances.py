@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import Floats
+from ..inputs import Floats, spans
 
 Rows = slice | NDArray[np.intp]
 
@@ -19,6 +19,8 @@ CANCELLATION = 1e-6
 # With so few features, or so few differences in all, subtracting is quicker than a Gram product.
 FEW_FEATURES, FEW_DIFFERENCES = 2, 2**13
 CELLS_AT_ONCE = 2**20
+# Above this share of values that are not 0, BLAS on dense pieces beats a sparse product.
+MOST_SPARSE_DENSITY = 0.08
 
 
 @lru_cache
@@ -105,7 +107,7 @@ class Points(Distances):
         ):
             gaps = np.subtract(left.T[:, :, None], right.T[:, None], order="C")
             return np.einsum("kij,kij->ij", gaps, gaps)
-        squared = left @ right.T if self.is_dense else _sparse_products(left, right)
+        squared = _products(left, right)
         squared *= -2
         squared += self.norms[rows][:, None]
         squared += self.norms[others]
@@ -121,9 +123,7 @@ class Points(Distances):
         i, j = positions[rows][i], positions[others][j]
         unlike = self._originals[i] != self._originals[j] if len(close) > len(self) else i != j
         close, i, j = close[unlike], i[unlike], j[unlike]
-        step = max(1, CELLS_AT_ONCE // self.values.shape[1])
-        for start in range(0, len(close), step):
-            part = slice(start, start + step)
+        for part in spans(len(close), CELLS_AT_ONCE // self.values.shape[1]):
             gaps = self.values[i[part]] - self.values[j[part]]
             squared.flat[close[part]] = _squared_lengths(gaps)
 
@@ -133,9 +133,9 @@ class Points(Distances):
         if self.is_dense:
             contents = [row.tobytes() for row in self.values]
         else:
-            spans = map(slice, self.values.indptr, self.values.indptr[1:])
+            runs = map(slice, self.values.indptr, self.values.indptr[1:])
             contents = [
-                self.values.indices[s].tobytes() + self.values.data[s].tobytes() for s in spans
+                self.values.indices[s].tobytes() + self.values.data[s].tobytes() for s in runs
             ]
         first: dict[bytes, int] = {}
         return np.array([first.setdefault(content, i) for i, content in enumerate(contents)])
@@ -147,12 +147,19 @@ def _squared_lengths(values: Any) -> Floats:
     return values.power(2).sum(axis=1)
 
 
-def _sparse_products(left: Any, right: Any) -> Floats:
-    """left · rightᵀ. Making a few rows dense is far faster than a product of two sparse arrays."""
-    products = np.empty((left.shape[0], right.shape[0]))
-    step = max(8, CELLS_AT_ONCE // left.shape[1])
-    for start in range(0, len(products), step):
-        products[start : start + step] = (right @ left[start : start + step].T.toarray("C")).T
+def _products(left: Any, right: Any) -> Floats:
+    """left · rightᵀ. Making pieces dense is far faster than a product of two sparse arrays."""
+    if isinstance(left, np.ndarray):
+        return left @ right.T
+    (height, width), length = left.shape, right.shape[0]
+    products = np.zeros((height, length))
+    if right.nnz > MOST_SPARSE_DENSITY * length * width:
+        left, right = left.tocsc(), right.tocsc()
+        for columns in spans(width, max(256, CELLS_AT_ONCE // length)):
+            products += left[:, columns].toarray() @ right[:, columns].toarray().T
+    else:
+        for rows in spans(height, max(8, CELLS_AT_ONCE // width)):
+            products[rows] = (right @ left[rows].T.toarray("C")).T
     return products
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution import Advance, progress, require_memory
-from ..inputs import Floats
+from ..inputs import Floats, spans
 from .block_sums import BlockSums, Profile, check_finite, evaluate
 from .distances import Distances
 
@@ -96,8 +96,7 @@ def nystrom(distances: Distances, profile: Profile, count: int, seed: int) -> Em
     projection = (vectors - vectors.mean(axis=0))[:, kept] / np.sqrt(eigenvalues[kept])
     features = np.empty((size, kept.sum()))
     with progress("Embedding", size) as advance:
-        for start in range(0, size, ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
+        for rows in spans(size, ROWS_AT_ONCE):
             values = evaluate(profile, distances.between(rows, landmarks))
             check_finite(values)
             features[rows] = (values - centre) @ projection
