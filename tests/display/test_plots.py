@@ -12,6 +12,7 @@ import pytest
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox
 from scipy import stats
 
 import discrepant as dc
@@ -212,7 +213,7 @@ def test_a_features_curves_rise_by_its_shares(design):
     for line, share in zip(ax.lines, row[["share_group", "share_rest"]], strict=True):
         x = line.get_xdata()[1:]
         assert np.mean((x > row["low"] - 1e-9) & (x < row["high"] + 1e-9)) == pytest.approx(share)
-    assert ax.patches[0].get_x() == row["low"]
+    assert ax.patches[0].get_x() == pytest.approx(row["low"], abs=0.01)
 
 
 def test_the_shaded_cell_holds_the_rows_that_it_claims(found):
@@ -282,3 +283,39 @@ def test_notebook_tables_escape_names(found, planned):
             html = result._repr_html_()
             assert "<table" in html
             assert not any(tag in html for tag in ("<script", "<img", "<b>"))
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart():
+    names = [f"Mean fluorescence intensity of CD{j} on memory T cells (log10)" for j in range(12)]
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 12)), columns=names)
+    screen = dc.screen_marginal(data, [0, 1] * 10, rng=1)
+    labels = drawn(screen).get_yticklabels()
+    for label, name in zip(labels, screen.table.index, strict=True):
+        assert f"{name.split()[4]} " in label.get_text()
+
+
+def test_a_long_ranking_gets_room_for_its_names():
+    from matplotlib import pyplot
+
+    screen = dc.screen_marginal(np.random.default_rng(0).normal(size=(20, 70)), [0, 1] * 10, rng=1)
+    ax = screen.plot("ranking", top=60)
+    ax.figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+    pyplot.close(ax.figure)
+    assert len(boxes) == 60
+    assert not any(map(Bbox.overlaps, boxes, boxes[1:]))
+
+
+def test_tied_rows_are_dots_of_their_joint_area_clear_of_the_borders():
+    genotypes = np.random.default_rng(0).integers(0, 3, (120, 2))
+    ax = drawn(dc.mac_test(genotypes[:60], genotypes[60:], n_resamples=9, rng=1), "cells")
+    for dots, rows in zip(ax.collections, np.split(genotypes, 2), strict=True):
+        counts = [(rows == place).all(axis=1).sum() for place in np.asarray(dots.get_offsets())]
+        np.testing.assert_allclose(60 * dots.get_sizes() / dots.get_sizes().sum(), counts)
+    assert not np.isin(ax.patches[2].get_corners(), [0, 1, 2]).any()
+
+
+def test_a_kind_that_could_not_be_judged_has_no_leading_features():
+    comparison = dc.compare(np.random.default_rng(0).normal(size=(12, 4)), [0, 1] * 6, rng=1)
+    with pytest.raises(dc.InputError, match="No features lead in means: it takes"):
+        drawn(comparison, "features")

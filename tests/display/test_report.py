@@ -205,3 +205,11 @@ def test_the_command(clean, tmp_path):
     for fact in "study.csv: 24 samples", "Trial &lt;1&gt;", "größe", f"seed {seed}":
         assert fact in page.read_text(encoding="utf-8")
     assert CliRunner().invoke(main, [*line, "--output", str(file)]).exit_code == 2
+
+
+def test_many_groups_fold_their_pairs_and_say_where_more_permutations_are_had(tmp_path):
+    data = np.random.default_rng(0).normal(size=(48, 2))
+    found = dc.report(data, np.arange(48) % 12, tmp_path / "report.html", rng=1)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"<summary>All {len(found.comparison.pairwise)} pairs" in page
+    assert re.search("n_resamples=.*Only a comparison on its own", page)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from .style import BLUE, GUIDE, ORANGE, RED, describe, key_below, name_rows, short
+from .names import short
+from .style import BLUE, GUIDE, ORANGE, RED, describe, key_below, name_rows
 
 MARKS = {"agrees": (BLUE, "o"), "energy is wrong": (ORANGE, "s"), "disagrees": (RED, "X")}
 LEAST, MOST = -8, 8

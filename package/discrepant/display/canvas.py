@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
@@ -10,6 +11,8 @@ from ..inputs import InputError
 Size = tuple[float, float]
 
 PANEL: Size = 5.2, 3.9
+# In font sizes: a line of a row's name, and what a panel needs besides its rows.
+LINE, SURROUND = 1.15, 8
 
 
 def panels(count: int, ax: Any, figure: Any, size: Size = PANEL) -> list[Axes]:
@@ -26,3 +29,12 @@ def panels(count: int, ax: Any, figure: Any, size: Size = PANEL) -> list[Axes]:
         raise InputError("`figure=` must be a matplotlib Figure or SubFigure.")
     is_wide = figure.bbox.width > 1.3 * figure.bbox.height
     return list(figure.subplots(*((1, count) if is_wide else (count, 1)), squeeze=False).flat)
+
+
+def make_room_for_rows(ax: Axes) -> None:
+    """Heighten a figure of our own making until the names of a panel's rows do not overlap."""
+    names = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
+    lines = sum(name.count("\n") * 1.3 + 1 for name in names)
+    inches = (LINE * lines + SURROUND) * matplotlib.rcParams["font.size"] / 72
+    figure: Any = ax.figure
+    figure.set_figheight(max(figure.get_figheight(), inches))

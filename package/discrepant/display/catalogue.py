@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from ..inputs import InputError, check_choice, listed
 from . import agreement, cells, features, kernels, kinds, nulls, power, rankings
-from .canvas import PANEL, Size, panels
+from .canvas import PANEL, Size, make_room_for_rows, panels
 
 Panel = Callable[..., None]
 
@@ -111,11 +111,14 @@ def plot(
     chosen = _chosen(plots, which, set(options))[: None if ax is None else 1]
     is_gauge = chosen == [power.one_size] and options.get("curve") is None
     axes = panels(len(chosen), ax, figure, GAUGE if is_gauge else plots.size)
+    is_ours = ax is None and figure is None
     try:
         for panel, own in zip(chosen, axes, strict=True):
             panel(own, result, **{k: v for k, v in options.items() if k in _options(panel)})
+            if is_ours and "top" in options:
+                make_room_for_rows(own)
     except Exception:
-        if ax is None and figure is None:
+        if is_ours:
             from matplotlib import pyplot
 
             pyplot.close(axes[0].figure)  # type: ignore[arg-type]

@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
 from ..inputs import Floats
-from .style import GREY, below, describe, fit_axis, legend, looks, short
+from .names import axis_name, told_apart
+from .style import GREY, below, describe, fit_axis, legend, looks
 
 if TYPE_CHECKING:
     from ..mac import MacTable
 
+GROUP_WIDTH = 22
+LARGEST_DOT = 500
 MOST_STEPS = 1000
 MOST_VECTOR_POINTS = 2000
 # Opaque, so that the legend matches: both, first only, second only and neither.
@@ -40,8 +44,9 @@ def distributions(
             linestyle=look.dashes,
         )
         entries.append((line, label))
-    limits = fit_axis(ax, "x", np.concatenate([values for _, values in samples]))
-    low, high = np.clip(interval, *limits)
+    pooled = np.concatenate([values for _, values in samples])
+    limits = fit_axis(ax, "x", pooled)
+    low, high = np.clip(_with_margin(interval, pooled), *limits)
     if np.isfinite(interval).all():
         band = ax.axvspan(
             low, high, facecolor=CELL_FILLS[0], edgecolor=GREY, linewidth=0.6, alpha=0.6, zorder=0
@@ -52,9 +57,39 @@ def distributions(
     legend(ax, entries, **below(ax))
 
 
-def with_count(group: object, inside: int, size: int) -> str:
+def with_count(group: str, inside: int, size: int) -> str:
     """A group's name and how many of its rows are in the interval."""
-    return f"{short(group, 22)}: {inside:,} of {size:,} inside"
+    return f"{group}: {inside:,} of {size:,} inside"
+
+
+def _with_margin(interval: tuple[float, float], values: Floats) -> tuple[float, float]:
+    """An interval that holds the same values, but whose ends miss those of counts and genotypes.
+
+    >>> [float(end) for end in _with_margin((1, 1), np.array([0.0, 1, 1, 2]))]
+    [0.5, 1.5]
+    """
+    distinct, (low, high) = np.unique(values), interval
+    margin = np.diff(distinct).min() / 2 if len(distinct) > 1 else 0.0
+    inside = distinct[(distinct >= low - margin / 1000) & (distinct <= high + margin / 1000)]
+    return (inside - margin).min(initial=low), (inside + margin).max(initial=high)
+
+
+def _dots(ax: Axes, x: Floats, y: Floats, table: "MacTable") -> list[tuple[Any, str]]:
+    """Each group's rows, and its entry in the key. Equal rows are one dot of their joint area."""
+    dots, counts = np.unique(np.c_[x, y, table.labels], axis=0, return_counts=True)
+    areas = counts * min(np.clip(4000 / len(x), 3, 26), LARGEST_DOT / counts.max())
+    finish = {"alpha": 0.55 if 2 * len(dots) < len(x) else 0.8, "linewidth": 0, "zorder": 3}
+    entries = []
+    for code, (name, look) in enumerate(zip(told_apart(table.cells, 18), looks(), strict=False)):
+        own = dots[:, 2] == code
+        across, up, _ = dots[own].T
+        drawn = ax.scatter(across, up, areas[own].clip(3), look.colour, marker=look.marker)
+        drawn.set(**finish, rasterized=len(dots) > MOST_VECTOR_POINTS)
+        key = Line2D([], [], color=look.colour, marker=look.marker, markersize=5, linestyle="none")
+        entries.append((key, name))
+    if areas.max() > 100:
+        ax.margins(0.15)
+    return entries
 
 
 def cells(ax: Axes, table: "MacTable", title: str) -> None:
@@ -63,15 +98,10 @@ def cells(ax: Axes, table: "MacTable", title: str) -> None:
         _one_feature(ax, table, title)
         return
     (x, across, x_name), (y, up, y_name) = (_side(table, side) for side in (0, 1))
-    entries: list[tuple[Any, str]] = []
-    size = float(np.clip(4000 / len(x), 3, 26))
-    for (code, group), look in zip(enumerate(table.cells.columns), looks(), strict=False):
-        own = table.labels == code
-        dots = ax.scatter(x[own], y[own], size, look.colour, marker=look.marker, zorder=3)
-        dots.set(alpha=0.8, linewidth=0, rasterized=len(x) > MOST_VECTOR_POINTS)
-        entries.append((dots, short(group, 18)))
+    entries = _dots(ax, x, y, table)
     limits = {"xlim": fit_axis(ax, "x", x), "ylim": fit_axis(ax, "y", y)}
-    (left, right), (bottom, top) = np.clip(across, *limits["xlim"]), np.clip(up, *limits["ylim"])
+    left, right = np.clip(_with_margin(across, x), *limits["xlim"])
+    bottom, top = np.clip(_with_margin(up, y), *limits["ylim"])
     edge: dict[str, Any] = {"edgecolor": GREY, "linewidth": 0.6}
     ax.axvspan(left, right, facecolor=CELL_FILLS[1], zorder=0, **edge)
     ax.axhspan(bottom, top, facecolor=CELL_FILLS[2], zorder=0, **edge)
@@ -86,9 +116,10 @@ def cells(ax: Axes, table: "MacTable", title: str) -> None:
 
 def _one_feature(ax: Axes, table: "MacTable", title: str) -> None:
     values, interval, name = _side(table, 0)
+    groups, counts = told_apart(table.cells, GROUP_WIDTH), table.cells.to_numpy()
     samples = [
-        (with_count(group, counts.iloc[0], counts.sum()), values[table.labels == code])
-        for code, (group, counts) in enumerate(table.cells.items())
+        (with_count(group, counts[0, code], counts[:, code].sum()), values[table.labels == code])
+        for code, group in enumerate(groups)
     ]
     distributions(ax, samples, interval, name, title)
 
@@ -101,9 +132,6 @@ def _side(table: "MacTable", side: int) -> tuple[Floats, tuple[float, float], st
         columns = columns[[side]]
     values, centre = table.points.to_numpy()[:, columns], np.array(table.centre)[columns]
     if len(columns) == 1:
-        name = names[0] if isinstance(names[0], str) else f"Feature {names[0]}"
-        return values[:, 0], (centre[0] - radius, centre[0] + radius), short(name, 36)
-    named = (
-        ", ".join(short(name, 10) for name in names) if len(names) < 3 else f"{len(names)} features"
-    )
+        return values[:, 0], (centre[0] - radius, centre[0] + radius), axis_name(names[0])
+    named = ", ".join(told_apart(names, 10)) if len(names) < 3 else f"{len(names)} features"
     return np.hypot.reduce(values - centre, axis=1), (0, radius), f"Distance from centre on {named}"

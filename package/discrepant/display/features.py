@@ -11,9 +11,9 @@ from ..calibration import adjust_for_covariates
 from ..inputs import Design, Floats, InputError, listed, pool
 from ..inputs.annotations import matchable
 from ..inputs.tables import as_pandas
-from .cells import cells, distributions, with_count
+from .cells import GROUP_WIDTH, cells, distributions, with_count
+from .names import axis_name, told_apart
 from .phrases import probability
-from .style import short
 
 # Residuals of one column can differ from those of a block in their last digits.
 ROUNDING = 1e-9
@@ -39,16 +39,17 @@ def feature_row(ax: Axes, row: pd.Series, values: Floats, design: Design, adjust
     """A row of a marginal screen's table, over the values that it was computed from."""
     names = list(design.group_sizes)
     member = np.array([name == row["group"] for name in names])[design.labels]
-    rest = "All others" if len(names) > 2 else next(n for n in names if n != row["group"])
+    shown = told_apart(names, GROUP_WIDTH)
+    chosen = shown.pop(names.index(row["group"]))
+    rest = "All others" if len(names) > 2 else shown[0]
     samples = []
-    for group, rows, side in (row["group"], member, "group"), (rest, ~member, "rest"):
+    for group, rows, side in (chosen, member, "group"), (rest, ~member, "rest"):
         own = values[rows & ~np.isnan(values)]
         inside = round(np.nan_to_num(row[f"share_{side}"]) * row[f"n_{side}"])
         _check_match(row, own, row[f"n_{side}"], inside)
         samples.append((with_count(group, inside, len(own)), own))
-    name = row.name if isinstance(row.name, str) else f"Feature {row.name}"
     title = f"p = {probability(row['pvalue'])}, q = {probability(row['qvalue'])}"
-    label = f"{short(name, 28)}, adjusted" if adjusted else short(name, 38)
+    label = axis_name(row.name, ", adjusted" * adjusted)
     distributions(ax, samples, (row["low"], row["high"]), label, title + _verdict(row))
 
 

@@ -9,7 +9,8 @@ from discrepant_symbolic import as_kernel, h_at
 
 from ..inputs import InputError, check_number
 from .canvas import panels
-from .style import GREY, below, describe, legend, looks, plain_log_ticks, short
+from .names import short
+from .style import GREY, below, describe, legend, looks, plain_log_ticks
 
 PAPER_KERNELS = "gaussian", "laplacian", "rational_quadratic", "energy"
 RELATIVE_BANDWIDTHS = np.geomspace(0.1, 10, 201)

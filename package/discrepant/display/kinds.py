@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..inputs import InputError, check_count
+from .names import told_apart
 from .phrases import KINDS, effect, probability
 from .rankings import MOST_SHOWN, SHOWN
 from .style import (
@@ -20,7 +21,6 @@ from .style import (
     evidence,
     key_below,
     name_rows,
-    short,
 )
 
 FILLS: dict[bool, Any] = {True: {"color": BLUE}, False: {"color": PALE, "edgecolor": GREY}}
@@ -32,14 +32,14 @@ def kinds(ax: Axes, result: Any) -> None:
     heights = np.nan_to_num(evidence(components["pvalue"]))
     entries: dict[str, Any] = {}
     for row, kind in enumerate(components.itertuples()):
-        words = "Undetermined"
+        words, height = "Undetermined", float(row)
         if kind.verdict != words.lower():
-            fill = FILLS[bool(kind.differs)]
+            fill, height = FILLS[bool(kind.differs)], row - 0.2
             (entries[kind.verdict.capitalize()],) = ax.barh(row + 0.15, heights[row], 0.32, **fill)
             words = f"p = {probability(kind.pvalue)}" + (f"; {effect(kind)}" * bool(kind.differs))
         ax.annotate(
             words,
-            (0, row - 0.2),
+            (0, height),
             (4, 0),
             textcoords="offset points",
             verticalalignment="center",
@@ -60,10 +60,13 @@ def contributions(ax: Axes, result: Any, kind: str | None = None, top: int = SHO
     components = _components(result)
     kind = components["pvalue"].fillna(2).idxmin() if kind is None else kind
     scores = result.top_features(kind, check_count("top", top, most=MOST_SHOWN))
+    if scores.empty:
+        raise InputError(f"No features lead in {KINDS[kind]}: {components.at[kind, 'reason']}.")
     ax.barh(range(len(scores)), scores, 0.65, color=np.where(scores > 0, RED, BLUE).tolist())
     ax.axvline(0, color=INK, linewidth=0.8)
-    name_rows(ax, [short(name) for name in scores.index])
-    leaning = f", positive if larger in {short(components.at[kind, 'group_b'], 16)}"
+    name_rows(ax, told_apart(scores.index))
+    _, second = told_apart(components.loc[kind, ["group_a", "group_b"]], 16)
+    leaning = f", positive if larger in {second}"
     measure = "Score" + leaning * (kind in ("location", "scale"))
     describe(ax, f"Leading features: {KINDS[kind]}", measure)
 

@@ -21,7 +21,12 @@ def number(value: float, digits: int = 3) -> str:
     """
     if not math.isfinite(value):
         return "–"
-    text = f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e6 else f"{value:,.{digits}g}"
+    is_whole = 10**digits - 1 <= abs(value) < 1e6
+    return typeset(f"{value:,.0f}" if is_whole else f"{value:,.{digits}g}")
+
+
+def typeset(text: str) -> str:
+    """A number as Python formats it, with a true minus sign and a raised power of ten."""
     leading, _, power = text.partition("e")
     leading = leading.replace("-", "−")
     if not power:

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ..inputs import InputError, check_count
+from .names import short
 from .phrases import percent
 from .rankings import MOST_SHOWN
 from .style import (
@@ -25,7 +26,6 @@ from .style import (
     looks,
     name_rows,
     plain_log_ticks,
-    short,
 )
 
 CURVE = "power-curve"

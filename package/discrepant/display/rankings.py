@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from scipy.special import betaincinv
 
 from ..inputs import InputError, check_count, plural
-from .style import BLUE, GREY, GUIDE, PALE, RED, describe, evidence, key_below, name_rows, short
+from .names import NAME_WIDTH, told_apart
+from .style import BLUE, GREY, GUIDE, PALE, RED, describe, evidence, key_below, name_rows
 
 SHOWN, MOST_SHOWN = 15, 200
 # The QQ plot has each of the smallest p-values, then as many more at ranks that spread out.
@@ -27,13 +28,13 @@ def features(ax: Axes, result: Any, top: int = SHOWN) -> None:
     best = result.table.head(check_count("top", top, most=MOST_SHOWN))
     tested = getattr(result, "n_tested", len(result.table))
     title = _tally(result.table, tested, result.table.index.name)
-    lollipops(ax, best, [short(name) for name in best.index], title)
+    lollipops(ax, best, told_apart(best.index), title)
 
 
 def pairs(ax: Axes, result: Any, top: int = 8) -> None:
     """The best pairs of features."""
     best = result.table.head(check_count("top", top, most=MOST_SHOWN))
-    names = [f"{short(row.feature_a)}\n+ {short(row.feature_b)}" for row in best.itertuples()]
+    names = _two_names(best["feature_a"], best["feature_b"], "\n+ ", NAME_WIDTH)
     lollipops(ax, best, names, _tally(result.table, result.n_tested, "pair"))
 
 
@@ -45,13 +46,19 @@ def group_pairs(ax: Axes, result: Any, top: int = SHOWN) -> None:
     alpha = getattr(result, "alpha", 0.05)
     heights = evidence(best["adjusted_pvalue"])
     ax.hlines(range(len(best)), 0, heights, color=PALE)
-    ax.plot(heights, range(len(best)), linestyle="none", **MARKS["Selected"], clip_on=False)
+    verdicts = best.assign(selected=best["adjusted_pvalue"] <= alpha)
+    _marked(ax, heights, np.arange(len(best)), verdicts, clip_on=False)
     level = ax.axvline(-np.log10(alpha), **GUIDE)
     ax.set_xlim(left=0)
-    name_rows(ax, [f"{short(r.group_a, 16)} v. {short(r.group_b, 16)}" for r in best.itertuples()])
+    name_rows(ax, _two_names(best["group_a"], best["group_b"], " v. ", 16))
     title = f"{len(best)} of {plural(len(result.pairwise), 'pair')} of groups"
     describe(ax, title, "−log₁₀ p, Holm-adjusted")
     key_below(ax, {f"p = {alpha:g}": level})
+
+
+def _two_names(firsts: pd.Series, seconds: pd.Series, between: str, width: int) -> list[str]:
+    names = told_apart([*firsts, *seconds], width)
+    return [f"{a}{between}{b}" for a, b in zip(names, names[len(firsts) :], strict=False)]
 
 
 def lollipops(ax: Axes, best: pd.DataFrame, names: Sequence[str], title: str) -> None:
@@ -68,7 +75,8 @@ def lollipops(ax: Axes, best: pd.DataFrame, names: Sequence[str], title: str) ->
 def qq(ax: Axes, result: Any) -> None:
     """The sorted p-values against those expected if nothing differed."""
     count = getattr(result, "n_tested", len(result.table))
-    describe(ax, f"All {plural(count, 'p-value')}", "Expected −log₁₀ p", "Observed −log₁₀ p")
+    title = "All " * (count > 1) + plural(count, "p-value")
+    describe(ax, title, "Expected −log₁₀ p", "Observed −log₁₀ p")
     if count == 0:
         return
     spread = np.geomspace(min(QQ_POINTS, count), count, QQ_POINTS).round().astype(int)

@@ -1,7 +1,6 @@
 """The look that all plots share. It is set artist by artist, never in matplotlib's settings."""
 
 import itertools
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -15,7 +14,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from ..inputs import Floats
-from .phrases import number
+from .phrases import number, typeset
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -31,7 +30,6 @@ WIDER_FONTS = (
     *("Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
     *("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
 )
-NAME_WIDTH = 28
 # The share of an axis below which the middle 80% of the values count as crushed.
 CRUSHED = 0.15
 
@@ -56,26 +54,13 @@ def literal() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": family}
 
 
-def short(name: object, width: int = NAME_WIDTH) -> str:
-    """A name on one line, without its middle if it is long, since both ends tell names apart.
-
-    >>> short("tqwt_entropy_shannon_dec_12", 16)
-    'tqwt_ent…_dec_12'
-    """
-    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    if any(unicodedata.east_asian_width(letter) == "W" for letter in text):
-        width = width * 3 // 5
-    if len(text) <= width:
-        return text
-    return f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
-
-
 def describe(ax: Axes, title: str, x: str, y: str = "") -> None:
     """Give a panel its title and the names of its axes, and drop the box around it."""
     text = literal()
     ax.set_title(title, loc="left", fontsize="medium", wrap=True, **text)
-    ax.set_xlabel(x, **text)
-    ax.set_ylabel(y, **text)
+    for label in ax.set_xlabel(x, **text), ax.set_ylabel(y, **text):
+        if "\n" in label.get_text():
+            label.set_fontsize("small")
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize="small")
 
@@ -99,7 +84,8 @@ def legend(ax: Axes, entries: Iterable[tuple[Artist, str]], **placement: Any) ->
 
 def below(ax: Axes) -> dict[str, Any]:
     """The placement of a legend under the panel, where it hides nothing."""
-    inches = 3.4 * matplotlib.rcParams["font.size"] / 72
+    lines = ax.get_xlabel().count("\n") + 1
+    inches = (2.2 + 1.2 * lines) * matplotlib.rcParams["font.size"] / 72
     anchor = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
     spacing = {"borderaxespad": 0, "columnspacing": 1.2, "handletextpad": 0.5}
     return {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": anchor, **spacing}
@@ -123,6 +109,11 @@ def _tick(value: float, _: float) -> str:
     return number(value)
 
 
+def _decade(value: float, _: float) -> str:
+    """A power of ten, narrow enough for an axis that has nine of them."""
+    return typeset(f"{value:.0e}" if 0 < abs(value) < 0.1 else f"{value:.3g}")
+
+
 def fit_axis(ax: Axes, side: Literal["x", "y"], values: Floats) -> tuple[float, float]:
     """Scale an axis to what is drawn, and return its limits.
 
@@ -141,7 +132,7 @@ def fit_axis(ax: Axes, side: Literal["x", "y"], values: Floats) -> tuple[float, 
         width = 10 ** np.round(np.log10(np.median(np.abs(values[values != 0]))))
         set_scale("symlog", linthresh=width)
         axis.get_major_locator().set_params(numticks=6)  # type: ignore[call-arg]
-        axis.set_major_formatter(_tick)
+        axis.set_major_formatter(_decade)
     ax.autoscale_view()
     return ax.get_xlim() if side == "x" else ax.get_ylim()
 

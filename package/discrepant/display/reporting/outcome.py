@@ -93,6 +93,8 @@ def _whether(comparison: Comparison) -> str:
 
 def _selection(screen: MarginalScreen | PairScreen, noun: str) -> str:
     count = int(screen.table["selected"].sum())
+    if screen.n_tested == 1:
+        return f"The one {noun} tested is {'' if count else 'not '}selected, {screen.rule}."
     tested = f"{plural(screen.n_tested, noun)} tested"
     least = "At least " * (CUT_SHORT in screen.notes)
     return f"{f'{least}{count:,}' if count else 'None'} of the {tested}, {screen.rule}."

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ...calibration import adjust_for_covariates, least_pvalue
-from ...comparison import compare
+from ...comparison import Comparison, compare
 from ...files import atomic_write, check_writable
 from ...inputs import InputError, Study, check_count, check_number, pool, seed_from
 from ...inputs.tables import Table
@@ -124,9 +124,8 @@ def _analyse(
     study: Study, alpha: float, fdr: float, power: float, max_pairs: int | None, seed: int
 ) -> dict[str, Any]:
     """Each analysis on the part of the study that it can use, or why it was refused."""
-
     sections: dict[str, tuple[Callable[[], Part], Callable[..., Any], dict[str, float]]] = {
-        "comparison": (lambda: without_gaps(study), compare, {"alpha": alpha}),
+        "comparison": (lambda: without_gaps(study), _comparison, {"alpha": alpha}),
         "screen": (lambda: Part(study), screen_marginal, {"fdr": fdr}),
         "pairs": (lambda: for_pairs(study, max_pairs), _pairs, {"fdr": fdr}),
         "replication": (
@@ -146,6 +145,12 @@ def _analyse(
             if part.scope:
                 fields["scope"][name] = part.scope
     return fields
+
+
+def _comparison(data: Table, **options: Any) -> Comparison:
+    found = compare(data, **options)
+    elsewhere = " Only a comparison on its own has that option."
+    return replace(found, notes=tuple(n + elsewhere * ("`n_resamples=" in n) for n in found.notes))
 
 
 def _pairs(data: Table, **options: Any) -> PairScreen:
