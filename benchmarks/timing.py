@@ -43,12 +43,12 @@ def elapsed(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def seconds(job: Callable[[], object], warm_up: bool = True) -> float:
-    """The best time of the calls that fit in about a second, after one call to warm up."""
+def seconds(job: Callable[[], object], warm_up: bool = True, budget: float = BUDGET) -> float:
+    """The best time of the calls that fit in ``budget`` seconds, after one call to warm up."""
     if warm_up:
         job()
     times = [elapsed(job)]
-    while sum(times) < BUDGET and len(times) < MOST_REPEATS:
+    while sum(times) < budget and len(times) < MOST_REPEATS:
         times.append(elapsed(job))
     return min(times)
 

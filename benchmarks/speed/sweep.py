@@ -15,21 +15,14 @@ from scipy import sparse, stats
 
 import discrepant as dc
 
-from ..timing import Row, elapsed
+from ..timing import Row, elapsed, seconds
 
 TITLE = "Everything else"
-BUDGET = 0.15
 
 Job = Callable[[], object]
 Pairing = tuple[str, Job, str, Job]
 
-
-def best(job: Job) -> float:
-    """The best of at least two calls, so that one of them is warm."""
-    times = [elapsed(job), elapsed(job)]
-    while sum(times[1:]) < BUDGET:
-        times.append(elapsed(job))
-    return min(times)
+best = partial(seconds, budget=0.15)
 
 
 def study(size: int, width: int, n_groups: int = 2) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,8 @@ TITLE = "Kernel and energy tests, 999 permutations"
 PERMUTATIONS = 999
 TESTS = dc.energy_test, dc.mmd_test
 # Rows a group and features, and the ratio aimed for.
-TARGETS = {(200, 200): 10, (500, 2000): 10, (2000, 500): 10, (50, 6000): 4, (20, 5): 1, (10, 5): 1}
+TARGETS = {(200, 200): 10, (500, 2000): 10, (2000, 500): 10, (50, 6000): 4}
+TARGETS |= dict.fromkeys([(10, 20_000), (20, 5), (10, 5), (4, 5)], 1)
 # The slow peers run this many, and their time is scaled up past their set-up cost.
 FEW = 19
 
@@ -28,13 +29,14 @@ def samples(n: int, p: int, m: int | None = None) -> tuple[np.ndarray, np.ndarra
     return rng.normal(size=(n, p)), rng.normal(size=(m or n, p))
 
 
-def ours(test: Callable[..., object], x: object, y: object) -> float:
-    return seconds(lambda: test(x, y, n_resamples=PERMUTATIONS, rng=0))
+def ours(test: Callable[..., object], *groups: object) -> float:
+    return seconds(lambda: test(*groups, n_resamples=PERMUTATIONS, rng=0))
 
 
-def r_energy(x: np.ndarray, y: np.ndarray) -> float:
-    call = f"energy::eqdist.etest(pooled, c({len(x)}, {len(y)}), R = {PERMUTATIONS})"
-    return r_seconds(call, "loadNamespace('energy')", pooled=np.vstack([x, y]))
+def r_energy(*groups: np.ndarray) -> float:
+    sizes = ", ".join(str(len(group)) for group in groups)
+    call = f"energy::eqdist.etest(pooled, c({sizes}), R = {PERMUTATIONS})"
+    return r_seconds(call, "loadNamespace('energy')", pooled=np.vstack(groups))
 
 
 def scaled_up(peer: Callable[[int], object]) -> float:
@@ -75,6 +77,10 @@ def against_peers() -> Iterator[Row]:
         for test in TESTS:
             job = f"`{test.__name__}`, {n:,} + {n:,} × {p:,}"
             yield Row(job, ours(test, x, y), "R `energy`", theirs, target)
+    for count in 10, 50:
+        groups = np.split(np.vstack(samples(500, 500)), count)
+        job = f"`energy_test`, 1,000 × 500, {count} groups and each pair of them"
+        yield Row(job, ours(dc.energy_test, *groups), "R `energy`, no pairs", r_energy(*groups))
     for n, p, target in (200, 200, 10), (10, 5, 1):
         x, y = samples(n, p)
         mine = ours(dc.energy_test, x, y)
