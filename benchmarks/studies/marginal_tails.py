@@ -17,7 +17,7 @@ from benchmarks.studies.marginal_oracles import (
 )
 from discrepant.inputs import Design
 from discrepant.screening.marginal import MarginalScreen
-from discrepant.screening.marginal.contrasts import Battery
+from discrepant.screening.marginal.battery import Battery
 
 PAGE = "methods/marginal.md"
 SMALLEST, LARGEST = 1e-10, 1e-4

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import rankdata
 
 from discrepant.calibration import all_labelings
-from discrepant.calibration.staged import Effort, staged_pvalues
-from discrepant.calibration.sums import Urns
+from discrepant.calibration.staged import Stages, staged_pvalues
+from discrepant.calibration.urns import Urns, membership_chances
 from discrepant.inputs import Design
 from tests.rates import assert_rate_at_least, assert_rate_at_most
 
@@ -23,7 +23,7 @@ def test_a_sums_law_agrees_with_enumeration(name):
     design = Design(labels.astype(np.uint8), ("a", "b"), strata, clusters)
     scores = rankdata(np.random.default_rng(0).normal(size=len(labels)))
     sums, urns = (all_labelings(design) == 0) @ scores, Urns.of(design, 0)
-    (mean,), (centred,) = urns.centred(scores[None, :])
+    mean, (centred,) = membership_chances(design, 0) @ scores, urns.centred(scores[None, :])
     assert (mean, urns.variance(centred)) == pytest.approx((sums.mean(), sums.var()))
     distances = np.sort(np.abs(sums - mean))
     # At the very last value the saddlepoint is rough, and Bonferroni's factor of 2 covers it.
@@ -41,9 +41,7 @@ def test_stages_keep_the_level_of_the_best_of_two_components():
             lambda tests, labels, data=data: data[tests] @ labels.T,
             lambda tests, values: np.ones(len(tests)),
             50,
-            design,
-            Effort(999),
-            seed,
+            Stages(design, 999, seed),
         ).tolist()
     for level in (0.5, 0.1, 0.02, 0.004):
         assert_rate_at_most(np.array(pvalues) <= level, level)

@@ -17,6 +17,7 @@ from benchmarks.studies.marginal_oracles import (
     structured_study,
 )
 from benchmarks.studies.marginal_tails import cluster_ratios
+from discrepant.calibration import staged
 from discrepant.mac.single import Cases, mac_contrasts
 from discrepant.mac.ties import sort_features
 from discrepant.screening.marginal import permuted
@@ -209,7 +210,7 @@ def test_far_tails_with_clusters_are_safe(statistic):
 def assert_bounds_change_nothing(monkeypatch, **study):
     monkeypatch.setattr(permuted, "WORTH_BOUNDING", 0)
     bounded = pvalues(**study)
-    monkeypatch.setattr(permuted, "LABELS_KEPT", 0)
+    monkeypatch.setattr(staged, "LABELS_KEPT", 0)
     np.testing.assert_array_equal(bounded, pvalues(**study))
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from discrepant.calibration import labelings
 from discrepant.calibration.conditional import designs_given
-from discrepant.calibration.extremes import maximum_pvalues
+from discrepant.calibration.extrapolation import maximum_pvalues
 from discrepant.inputs import Design, pool
 from discrepant.mac.joint import joint_values
 from discrepant.screening.pairwise.nulls import conditional_pvalues

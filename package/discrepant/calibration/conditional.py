@@ -34,7 +34,7 @@ def _runs(feature: Floats, design: Design) -> NDArray[np.intp]:
     clusters, units = design.clusters, design.units
     if clusters is not None:
         feature = np.bincount(clusters, feature) / np.bincount(clusters)
-    strata = np.zeros(len(units), np.intp) if design.strata is None else design.strata[units]
+    strata = design.unit_strata
     order = np.lexsort([feature, strata])
     feature, strata = feature[order], strata[order]
     starts = np.flatnonzero(np.append(True, (feature[1:] != feature[:-1]) | (np.diff(strata) > 0)))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, Labels
+from ..inputs import Design, Floats, Labels, spans
 
 LABELS_IN_CACHE = 2**15
 
@@ -18,13 +18,12 @@ def contrasts(design: Design, labels: Labels) -> NDArray[np.float32]:
     units = design.units
     codes = _helmert(np.bincount(design.labels[units]))
     weights = np.empty((len(labels), len(codes), labels.shape[1]), dtype=np.float32)
-    step = max(LABELS_IN_CACHE // labels.shape[1], 1)
-    for start in range(0, len(labels), step):
-        some = labels[start : start + step].astype(np.intp)
+    for span in spans(len(labels), LABELS_IN_CACHE // labels.shape[1]):
+        some = labels[span].astype(np.intp)
         for index, code in enumerate(codes.astype(np.float32)):
-            weights[start : start + step, index] = code.take(some, mode="clip")
+            weights[span, index] = code.take(some, mode="clip")
     if design.strata is not None:
-        strata = design.strata[units]
+        strata = design.unit_strata
         sums = [np.bincount(strata, code[design.labels[units]]) for code in codes]
         weights -= (sums / np.bincount(strata)).astype(np.float32)[:, design.strata]
     if design.clusters is not None:

@@ -9,19 +9,22 @@ upper bounds at first, and is then worked out only where a bound is among the la
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..inputs import Design, Floats, Labels
-from .relabelling import LABELS_AT_ONCE, all_labelings, count_labelings, labelings
+from .relabelling import all_labelings, count_labelings, labelings
 
 FIRST_STAGE = 31
 GROWTH = 8
 ENOUGH_HITS = 10
 # The last stage lists every labeling if there are at most this many times the draws asked for.
 WORTH_LISTING = 10
+# Up to so many labels, the labelings are kept in memory.
+LABELS_KEPT = 2**26
 # A tail may rely on so many of the largest drawn values, and the one below them.
 TAIL_DRAWS = 100
 # So many times only the largest bounds are worked out; then all that could still matter.
@@ -37,28 +40,56 @@ Tail = Callable[[Indices, Values], Floats]
 Settler = Callable[[Indices, Labels, Indices], Floats]
 
 
-class Effort(NamedTuple):
-    """The most random labelings for a test, and whether clear nulls may stop early."""
+@dataclass(frozen=True, eq=False)
+class Stages:
+    """The labelings of each stage: up to ``n_resamples`` random ones, or all if they are few."""
 
+    design: Design
     n_resamples: int
+    seed: int
     stop_early: bool = True
+    _kept: dict[int, list[Labels]] = field(default_factory=dict, init=False)
 
-    def can_list(self, design: Design) -> bool:
-        """Whether the last stage is exact."""
-        return count_labelings(design) <= WORTH_LISTING * self.n_resamples
+    @cached_property
+    def is_listed(self) -> bool:
+        """Whether the last stage has every labeling."""
+        return count_labelings(self.design) <= WORTH_LISTING * self.n_resamples
 
-    def most_labelings(self, design: Design) -> int:
-        """How many labelings the last stage has."""
-        return int(count_labelings(design)) if self.can_list(design) else self.n_resamples
+    @cached_property
+    def totals(self) -> list[int]:
+        """How many labelings a test has had by the end of each stage."""
+        last = int(count_labelings(self.design)) if self.is_listed else self.n_resamples
+        totals, total = [], FIRST_STAGE
+        while self.stop_early and 3 * total < last:
+            totals.append(total)
+            total = GROWTH * (total + 1) - 1
+        return [*totals, last]
+
+    @property
+    def fit_in_memory(self) -> bool:
+        """Whether all the labelings may be held at once."""
+        return self.totals[-1] * len(self.design.labels) <= LABELS_KEPT
+
+    def blocks(self, stage: int) -> Iterable[Labels]:
+        """One stage's labelings, in blocks. If they fit in memory, they are drawn only once."""
+        if not self.fit_in_memory:
+            return self._draw(stage)
+        if stage not in self._kept:
+            self._kept[stage] = list(self._draw(stage))
+        return self._kept[stage]
+
+    def _draw(self, stage: int) -> Iterable[Labels]:
+        if self.is_listed and stage == len(self.totals) - 1:
+            return [all_labelings(self.design)]
+        count = self.totals[stage] - (self.totals[stage - 1] if stage else 0)
+        return labelings(self.design, count, [self.seed, stage])
 
 
 def staged_pvalues(
     statistics: Statistics,
     tail: Tail,
     n_tests: int,
-    design: Design,
-    effort: Effort,
-    seed: int,
+    stages: Stages,
     settlers: Sequence[Settler] = (),
 ) -> Floats:
     """Each test's p-value for the smallest p-value among its components.
@@ -66,21 +97,19 @@ def staged_pvalues(
     For the first components, one for each of the ``settlers``, ``statistics`` gives upper bounds.
     All labelings are then kept in memory.
     """
-    last = effort.most_labelings(design)
-    block = max(1, LABELS_AT_ONCE // len(design.labels))
-    pvalues, drawn = np.ones(n_tests), _Drawn(statistics, settlers, n_tests, design)
-    for stage, count in enumerate(_stages(last, effort.stop_early)):
-        if count == last and effort.can_list(design):
-            drawn.extend([all_labelings(design)], keeping=1)
+    pvalues, drawn = np.ones(n_tests), _Drawn(statistics, settlers, n_tests, stages.design)
+    for stage, total in enumerate(stages.totals):
+        is_last = total == stages.totals[-1]
+        if is_last and stages.is_listed:
+            drawn.extend(stages.blocks(stage), keeping=1)
             drawn.settle()
-            pvalues[drawn.tests] = _hits(drawn.values[..., 1:], drawn.values[..., :1]) / last
+            pvalues[drawn.tests] = _hits(drawn.values[..., 1:], drawn.values[..., :1]) / total
             return pvalues
-        done = drawn.values.shape[2]
-        drawn.extend(labelings(design, count + 1 - done, [seed, stage], block), keeping=done)
+        drawn.extend(stages.blocks(stage), keeping=drawn.values.shape[2])
         drawn.settle()
         hits = _hits(drawn.values, drawn.values[..., :1])
-        pvalues[drawn.tests] = hits / (count + 1)
-        if count < last:
+        pvalues[drawn.tests] = hits / (total + 1)
+        if not is_last:
             drawn.narrow(hits <= ENOUGH_HITS)
         if not len(drawn.tests):
             return pvalues
@@ -145,14 +174,6 @@ class _Drawn:
             found = self.settlers[component](self.tests[tests], self.labels, picks)
             self.values[tests, component, picks] = found
             self.is_bound[tests, component, picks] = False
-
-
-def _stages(last: int, stop_early: bool) -> list[int]:
-    counts, count = [], FIRST_STAGE
-    while stop_early and 3 * count < last:
-        counts.append(count)
-        count = GROWTH * (count + 1) - 1
-    return [*counts, last]
 
 
 def _largest(values: Values, places: Indices) -> Values:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import Design, Floats
+from ..inputs import Design, Floats, spans
 
 Singles = NDArray[np.float32]
 
@@ -27,8 +27,7 @@ def feature_tiles(n_features: int, height: int, usual_width: int = USUAL_WIDTH) 
 
     A tile that returns a Gram matrix should be as wide as that, or the results outweigh the data.
     """
-    width = max(CELLS_IN_A_TILE // height, min(usual_width, MOST_CELLS // height), 1)
-    return [slice(start, start + width) for start in range(0, n_features, width)]
+    return spans(n_features, max(CELLS_IN_A_TILE // height, min(usual_width, MOST_CELLS // height)))
 
 
 def standardised(values: Floats, design: Design) -> Floats:
@@ -47,7 +46,7 @@ def without_batch_means(values: Floats, design: Design, axis: int) -> Floats:
     """Centre along the axis of rows within each large stratum, and within the small ones as one."""
     if design.strata is None:
         return values
-    is_large = np.bincount(design.strata[design.units]) >= LEAST_CENTRED_STRATUM
+    is_large = np.bincount(design.unit_strata) >= LEAST_CENTRED_STRATUM
     batches = np.where(is_large, np.cumsum(is_large) - 1, is_large.sum())
     return _centred_within(values, batches[design.strata], axis)
 

@@ -77,12 +77,20 @@ def _search_cases(
     walk: Walk,
 ) -> None:
     for case, feature in enumerate(cases.features):
-        blocks = features.n_blocks[feature]
-        cuts, below = features.cuts[feature, : blocks + 1], scratch[: blocks + 1]
-        labels = cases.labelings[cases.picks[case]]
-        count_below(features.order[feature], cuts, labels, group, scratch)
-        best = best_ball(features.levels[feature, :blocks], cuts, below, walk, least_cell)
+        cuts, below = count_case(features, cases, case, group, scratch)
+        best = best_ball(features.levels[feature, : len(cuts) - 1], cuts, below, walk, least_cell)
         record(found, case, cuts, below, best)
+
+
+@compiled(inline="always")
+def count_case(
+    features: SortedFeatures, cases: Cases, case: int, group: int, scratch: Counts
+) -> tuple[Counts, Counts]:
+    """One case's cuts, and the number of the group's rows before each."""
+    feature = cases.features[case]
+    cuts = features.cuts[feature, : features.n_blocks[feature] + 1]
+    count_below(features.order[feature], cuts, cases.labelings[cases.picks[case]], group, scratch)
+    return cuts, scratch[: len(cuts)]
 
 
 @compiled(_nrt=False)

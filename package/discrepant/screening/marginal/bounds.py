@@ -5,7 +5,7 @@ import numpy as np
 from ...inputs import Floats
 from ...mac.single import Contrasts
 from ...mac.ties import Indices, SortedFeatures
-from .contrasts import Battery
+from .battery import Battery
 from .interval_tails import EXACT_BLOCKS, interval_tails
 from .rank_tails import rank_tails
 

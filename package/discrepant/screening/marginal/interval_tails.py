@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ...calibration.urns import hypergeometric_tail, log_choose, log_factorials
+from ...calibration.hypergeometric import hypergeometric_tail, log_choose, log_factorials
 from ...execution.jit import compiled
 from ...inputs import Floats
 from ...mac.ties import Counts, Indices, SortedFeatures

@@ -1,30 +1,29 @@
 """P-values from each feature's own permutations, which any design allows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from ...calibration import least_pvalue
 from ...calibration.extrapolation import chance_of_same_table, exponential_tail
-from ...calibration.staged import TAIL_DRAWS, Effort, Settler, Values, staged_pvalues
-from ...calibration.sums import Urns
+from ...calibration.staged import TAIL_DRAWS, Settler, Stages, Values, staged_pvalues
+from ...calibration.urns import Urns, membership_chances
+from ...execution.jit import compiled
 from ...inputs import Design, Floats, Labels
 from ...mac.hull import mac_ceilings
 from ...mac.single import Cases, mac_contrasts
 from ...mac.ties import Indices, SortedFeatures, sort_features
+from .battery import Battery, Scan, Statistic
 from .bounds import SMALLEST_PVALUE, pvalue_bounds
-from .contrasts import Battery, Scan, Statistic
 from .interval_tails import interval_tails
 
 QUANTILES = 9
-# Starting from upper bounds pays from so many values on, and keeps up to so many labels in memory.
-WORTH_BOUNDING, LABELS_KEPT = 1000, 2**26
+# Starting from upper bounds pays from so many values on.
+WORTH_BOUNDING = 1000
 
 
-def permuted_pvalues(
-    values: Floats, design: Design, statistic: Statistic, effort: Effort, seed: int
-) -> Floats:
+def permuted_pvalues(values: Floats, statistic: Statistic, stages: Stages) -> Floats:
     """Test each row of a (features, rows) array by permuting labels among its observed values."""
     observed = ~np.isnan(values)
     by_gaps: dict[bytes, list[int]] = {}
@@ -33,18 +32,13 @@ def permuted_pvalues(
     pvalues = np.ones(len(values))
     for alike in by_gaps.values():
         rows = observed[alike[0]]
-        own = design if rows.all() else design.subset(rows)
-        features = sort_features(values[alike][:, rows])
-        is_bounded = (
-            statistic != "ks"
-            and features.order.size >= WORTH_BOUNDING
-            and effort.most_labelings(own) * len(own.labels) <= LABELS_KEPT
-        )
-        tests = _Tests(features, own, Battery.of(statistic, own), is_bounded)
-        found = staged_pvalues(
-            tests.components, tests.tail, len(alike), own, effort, seed, tests.settlers
-        )
-        pvalues[alike] = np.maximum(found, min(least_pvalue(own), 1.0))
+        own = stages if rows.all() else replace(stages, design=stages.design.subset(rows))
+        features = sort_features(values[alike] if rows.all() else values[alike][:, rows])
+        is_worth = statistic != "ks" and features.order.size >= WORTH_BOUNDING
+        battery = Battery.of(statistic, own.design)
+        tests = _Tests(features, own.design, battery, is_worth and own.fit_in_memory)
+        found = staged_pvalues(tests.components, tests.tail, len(alike), own, tests.settlers)
+        pvalues[alike] = np.maximum(found, min(least_pvalue(own.design), 1.0))
     return np.maximum(pvalues, SMALLEST_PVALUE)
 
 
@@ -63,21 +57,13 @@ class _Tests:
     @cached_property
     def midranks(self) -> Floats:
         """Each row's midrank on each feature, less their mean."""
-        order, cuts, _, n_blocks = self.features
-        midranks = np.empty(order.shape)
-        for ranks, rows, edges, blocks in zip(midranks, order, cuts, n_blocks, strict=True):
-            starts, stops = edges[:blocks], edges[1 : blocks + 1]
-            ranks[rows] = np.repeat((starts + stops - len(rows)) / 2, stops - starts)
+        midranks = np.empty(self.features.order.shape)
+        _fill_midranks(self.features, midranks)
         return midranks
 
     @cached_property
     def urns(self) -> list[Urns]:
         return [Urns.of(self.design, group) for group in range(self.battery.n_contrasts)]
-
-    @cached_property
-    def rank_laws(self) -> list[tuple[Floats, Floats]]:
-        """For each rank sum, its null means and the centred totals that it is drawn from."""
-        return [urns.centred(self.midranks) for urns in self.urns[: self.battery.n_rank_sums]]
 
     @property
     def settlers(self) -> list[Settler]:
@@ -95,9 +81,11 @@ class _Tests:
         else:
             found = self.battery.measure(self.features, Cases.crossing(which, labelings))
             parts = [contrast.statistic.reshape(len(which), -1) for contrast in found]
-        for group, (means, _) in enumerate(self.rank_laws):
-            sums = self.midranks[which] @ (labelings == group).astype(float).T
-            parts.append(np.abs(sums - means[which, None]).round(6))
+        for group in range(self.battery.n_rank_sums):
+            midranks = self.midranks[which]
+            sums = midranks @ (labelings == group).astype(float).T
+            means = midranks @ membership_chances(self.design, group)
+            parts.append(np.abs(sums - means[:, None]).round(6))
         return np.stack(parts, axis=1)
 
     def tail(self, which: Indices, values: Values) -> Floats:
@@ -136,11 +124,20 @@ class _Tests:
         inside = (low <= ranks) & (ranks < high)
         scores = inside - inside.mean(axis=1, keepdims=True)
         plain = (scores**2).sum(axis=1) * members * (size - members) / (size * (size - 1))
-        return float(np.max(urns.variance(urns.centred(scores)[1]) / plain))
+        return float(np.max(urns.variance(urns.centred(scores)) / plain))
 
     def _rank_tail(self, which: Indices, group: int, distances: Values) -> Floats:
-        urns, totals = self.urns[group], self.rank_laws[group][1]
+        urns, midranks = self.urns[group], self.midranks[which]
         rows_per_unit = len(urns.rows) / len(urns.firsts)
-        steps = [rows_per_unit * np.diff(np.unique(ranks)).max() for ranks in self.midranks[which]]
-        cases = zip(totals[which], distances.tolist(), steps, strict=True)
+        steps = rows_per_unit * np.diff(np.sort(midranks)).max(axis=1)
+        cases = zip(urns.centred(midranks), distances.tolist(), steps, strict=True)
         return np.array([urns.two_sided_tail(*case) for case in cases])
+
+
+@compiled(_nrt=False)
+def _fill_midranks(features: SortedFeatures, midranks: Floats) -> None:
+    for feature, blocks in enumerate(features.n_blocks):
+        order, cuts = features.order[feature], features.cuts[feature]
+        for k in range(blocks):
+            for place in range(cuts[k], cuts[k + 1]):
+                midranks[feature, order[place]] = (cuts[k] + cuts[k + 1] - len(order)) / 2

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...calibration.urns import NORMAL_WITHIN, saddlepoint_tail
+from ...calibration.saddlepoint import NORMAL_WITHIN, saddlepoint_tail
 from ...execution.jit import compiled
 from ...inputs import Floats
 from ...mac.single import Contrasts
@@ -107,4 +107,4 @@ def _upper_tail(
         binned += min(left, counts[i]) * scores[i]
         left -= min(left, counts[i])
     # Binning shrinks the range of the sum, so the target shrinks with it.
-    return saddlepoint_tail(scores, counts, members, corrected * binned / largest)
+    return saddlepoint_tail(scores, counts, size, members, corrected * binned / largest)

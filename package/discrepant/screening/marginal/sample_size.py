@@ -11,7 +11,7 @@ import pandas as pd
 from ...calibration import qvalues
 from ...inputs import Floats, InputError, check_choice, check_count, check_number, plural, seed_from
 from ...results import Result, result
-from .contrasts import Statistic
+from .battery import Statistic
 from .screen import screen_marginal
 
 Kind = Literal["shift", "scale", "bump"]

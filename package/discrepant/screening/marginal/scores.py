@@ -7,7 +7,8 @@ import numpy as np
 from ...calibration import adjust_for_covariates
 from ...execution import TileResult, map_tiles
 from ...inputs import Floats, Study, pool
-from .contrasts import Battery, as_observed, column_tiles, sort_columns
+from .battery import Battery
+from .columns import as_observed, column_tiles, sort_columns
 
 # Scoring alone is so quick that handing over smaller tiles would be a good part of its time.
 LEAST_CELLS, MOST_CELLS = 2**16, 2**18

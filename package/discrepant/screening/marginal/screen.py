@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ...calibration import adjust_for_covariates, count_labelings, least_pvalue, qvalues
-from ...calibration.staged import Effort
+from ...calibration.staged import Stages
 from ...execution import TileResult, map_tiles, resume, sending_data_once
 from ...inputs import InputError, Study, check_choice, check_count, listed, plural, pool
 from ..rules import Rule, theory_threshold
-from .contrasts import Battery, Statistic, column_tiles, sort_columns
+from .battery import Battery, Statistic
+from .columns import column_tiles, sort_columns
 from .result import MarginalScreen
 from .shared import shared_pvalues
 from .tiles import Job, screen_tile
@@ -142,8 +143,8 @@ def screen_study(
     checkpoint: Any = None,
 ) -> MarginalScreen:
     """`screen_marginal` for a study that is already pooled and adjusted for its covariates."""
-    effort = _effort(study, method, n_resamples)
-    found = _test_features(Job(study, statistic, effort, seed), executor, checkpoint)
+    stages = _stages(study, method, n_resamples, seed)
+    found = _test_features(Job(study, statistic, stages), seed, executor, checkpoint)
     tested = found["tested"]
     smallest = int(study.design.sizes.min())
     theory = theory_threshold(smallest, len(study.rows) - smallest, int(tested.sum()))
@@ -152,7 +153,7 @@ def screen_study(
         table=_table(study, found, rule, theory, by_statistic=statistic != "combined"),
         test=TESTS[statistic][0],
         statistic_name=TESTS[statistic][1],
-        calibration=_calibration(study, effort),
+        calibration=_calibration(study, stages),
         rule=rule.describe(theory),
         group_sizes=study.design.group_sizes,
         n_tested=int(tested.sum()),
@@ -162,29 +163,29 @@ def screen_study(
     )
 
 
-def _effort(study: Study, method: Method, n_resamples: int) -> Effort | None:
-    """How many permutations each feature gets, or None if they can be shared."""
-    design, effort = study.design, Effort(n_resamples)
+def _stages(study: Study, method: Method, n_resamples: int, seed: int) -> Stages | None:
+    """The permutations that each feature gets, or None if features can share them."""
+    design, stages = study.design, Stages(study.design, n_resamples, seed)
     count = count_labelings(design)
-    if effort.can_list(design):
+    if stages.is_listed:
         varying = sum((sort_columns(study, t).n_blocks > 1).sum() for t in column_tiles(study))
         if varying * count * len(study.rows) <= QUICK_TO_LIST:
-            return Effort(n_resamples, stop_early=False)
-    return None if method == "auto" and design.is_plain and count > n_resamples else effort
+            return Stages(design, n_resamples, seed, stop_early=False)
+    return None if method == "auto" and design.is_plain and count > n_resamples else stages
 
 
-def _test_features(job: Job, executor: Any, checkpoint: Any) -> TileResult:
-    study, statistic, effort, seed = job
-    if effort is None:
+def _test_features(job: Job, seed: int, executor: Any, checkpoint: Any) -> TileResult:
+    study, statistic, stages = job
+    if stages is None:
         tiles = column_tiles(study)
     else:
-        scans = len(Battery.of(statistic, study.design).scans) * effort.most_labelings(study.design)
+        scans = len(Battery.of(statistic, study.design).scans) * stages.totals[-1]
         width = ROWS_PER_TILE // (scans * max(len(study.rows), SHORTEST_SCAN))
         tiles = column_tiles(study, max(width, 1))
     options = {"executor": executor, "checkpoint": checkpoint}
     parts = list(map_tiles(screen_tile, job, tiles, label="Screening", **options))
     found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    if effort is None:
+    if stages is None:
         pvalues = shared_pvalues(study, statistic, found["bound"], found["family"], seed)
         floor = np.maximum(found["floor"], least_pvalue(study.design))
         found["pvalue"] = np.minimum(np.maximum(pvalues, floor), 1.0)
@@ -210,13 +211,13 @@ def _table(
     return pd.DataFrame(columns | {"group": names.take(columns["group"])}, index, copy=False)
 
 
-def _calibration(study: Study, effort: Effort | None) -> str:
-    if effort is None:
+def _calibration(study: Study, stages: Stages | None) -> str:
+    if stages is None:
         return "tail formulas and shared permutations"
-    if not effort.can_list(study.design):
-        return f"up to {effort.n_resamples:,} permutations each, and a tail formula beyond"
+    if not stages.is_listed:
+        return f"up to {stages.n_resamples:,} permutations each, and a tail formula beyond"
     listing = f"all {count_labelings(study.design):,.0f} labelings"
-    return f"permutations, and {listing} for small ones" if effort.stop_early else listing
+    return f"permutations, and {listing} for small ones" if stages.stop_early else listing
 
 
 def _notes(study: Study, found: TileResult, rule: Rule) -> list[str]:

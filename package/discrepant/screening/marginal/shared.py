@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...calibration import labelings
-from ...calibration.pooled import sharpened
+from ...calibration.sharpening import sharpened
 from ...execution import TileResult, map_tiles
 from ...execution.jit import compiled
 from ...inputs import Floats, Study
 from ...mac.single import Cases
 from ...mac.ties import Counts, Indices, SortedFeatures
+from .battery import Battery, Statistic
 from .bounds import pvalue_bounds
-from .contrasts import CELLS_PER_TILE, Battery, Statistic, sort_columns
+from .columns import CELLS_PER_TILE, sort_columns
 from .interval_tails import EXACT_BLOCKS
 
 USUAL_DRAWS, MOST_DRAWS = 1000, 10_000

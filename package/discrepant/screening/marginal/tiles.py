@@ -4,29 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...calibration.staged import Effort
+from ...calibration.staged import Stages
 from ...execution import TileResult
 from ...inputs import Study
 from ...mac.single import Contrasts
 from ...mac.ties import SortedFeatures
+from .battery import Battery, Statistic
 from .bounds import pvalue_bounds
-from .contrasts import Battery, Statistic, as_observed, sort_columns
+from .columns import as_observed, sort_columns
 from .permuted import permuted_pvalues
 from .shared import tie_families
 
 
 class Job(NamedTuple):
-    """What all tiles share. Without an ``effort``, features get bounds and no permutations."""
+    """What all tiles share. Without ``stages``, features get bounds and no permutations."""
 
     study: Study
     statistic: Statistic
-    effort: Effort | None
-    seed: int
+    stages: Stages | None
 
 
 def screen_tile(job: Job, columns: slice) -> TileResult:
     """Describe some features, and give each a p-value or bounds on one."""
-    study, statistic, effort, seed = job
+    study, statistic, stages = job
     features = sort_columns(study, columns)
     cases = as_observed(features, study)
     battery = Battery.of(statistic, study.design)
@@ -34,13 +34,13 @@ def screen_tile(job: Job, columns: slice) -> TileResult:
     table = _describe(features, found[: battery.n_contrasts])
     testable = (features.n_blocks > 1) & (table["n_group"] > 0) & (table["n_rest"] > 0)
     table["tested"] = testable
-    if effort is None:
+    if stages is None:
         table["family"] = tie_families(features) * testable
         table["bound"], table["floor"] = pvalue_bounds(features, cases.features, found, battery)
     else:
         values = study.block(columns)[testable]
         table["pvalue"] = np.ones(len(testable))
-        table["pvalue"][testable] = permuted_pvalues(values, study.design, statistic, effort, seed)
+        table["pvalue"][testable] = permuted_pvalues(values, statistic, stages)
     return table
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...calibration import count_labelings, labelings
 from ...calibration.conditional import designs_given
-from ...calibration.extremes import maximum_pvalues
+from ...calibration.extrapolation import maximum_pvalues
 from ...execution import TileResult, map_tiles
 from ...inputs import Design, Floats, Study
 from ...mac.joint import joint_values

@@ -9,7 +9,7 @@ import numpy as np
 from ...calibration import all_labelings, count_labelings, least_pvalue, pearson3_tail
 from ...comparison.part import Part
 from ...execution import TileResult, map_tiles
-from ...inputs import Floats
+from ...inputs import Floats, spans
 from .statistic import TOLERANCE, Job, count_tile, survey_tile
 
 FIRST_DRAWS = 999
@@ -122,7 +122,7 @@ class Permuter:
         """Run over the draws, in tiles that fit in memory with ``width`` statistics a draw."""
         height = max(width, job.matrix.shape[0], job.part.n_rows * len(job.part.design.groups))
         step = int(np.clip(CELLS_IN_A_TILE // height, LEAST_TILE, MOST_TILE))
-        tiles = [draws[start : start + step] for start in range(0, len(draws), step)]
+        tiles = [draws[span] for span in spans(len(draws), step)]
         label = f"Permuting {job.matrix.shape[0]:,} sets"
         where = {"executor": self.executor, "checkpoint": self.checkpoint}
         return map_tiles(work, job, tiles, label=label, **where)

@@ -1,77 +1,75 @@
-"""The null law of a group's sum of scores, when labels move within strata and by clusters."""
+"""Saddlepoint tails of a group's sum of scores, when the group is drawn without replacement."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled
-from ..inputs import Design, Floats
-from .urns import NEWTON_STEPS, NORMAL_WITHIN, saddlepoint_formula
+from ..inputs import Floats
 
 Indices = NDArray[np.intp]
 
+NEWTON_STEPS = 60
+# Within so many standard deviations of its mean, a sum needs no saddlepoint.
+NORMAL_WITHIN = 2.0
 NEGLIGIBLE = 1e-18
 
 
-class Urns(NamedTuple):
-    """A group as ``chosen[s]`` units drawn from each stratum, units ``starts[s]:starts[s + 1]``.
+@compiled(_nrt=False)
+def saddlepoint_tail(
+    scores: Floats, counts: Floats, size: int, members: int, target: float
+) -> float:
+    """The chance that a group's scores sum to ``target`` or more, by Skovgaard's formula.
 
-    Unit ``u`` is made of the rows ``rows[firsts[u]:firsts[u + 1]]``.
+    ``counts[i]`` of the ``size`` rows have ``scores[i]``. The scores have mean 0 and variance near
+    1, and the target lies well above 0 and below the largest sum.
     """
-
-    rows: Indices
-    firsts: Indices
-    starts: Indices
-    chosen: Indices
-
-    @classmethod
-    def of(cls, design: Design, group: int) -> "Urns":
-        """The urns from which a design draws one of its groups."""
-        each = np.arange(len(design.labels))
-        strata = np.zeros_like(each) if design.strata is None else design.strata
-        units = each if design.clusters is None else design.clusters
-        rows = np.lexsort([units, strata])
-        firsts = np.flatnonzero(np.diff(units[rows], prepend=-1))
-        starts = np.flatnonzero(np.diff(strata[rows[firsts]], prepend=-1, append=-1))
-        chosen = np.add.reduceat(design.labels[rows[firsts]] == group, starts[:-1], dtype=np.intp)
-        return cls(rows, firsts, starts, chosen)
-
-    def centred(self, scores: Floats) -> tuple[Floats, Floats]:
-        """For (features, rows) scores: the sum's mean, and unit totals centred in their strata."""
-        totals = np.add.reduceat(scores[:, self.rows], self.firsts, axis=1)
-        sizes = np.diff(self.starts)
-        means = np.add.reduceat(totals, self.starts[:-1], axis=1) / sizes
-        return (means * self.chosen).sum(axis=1), totals - np.repeat(means, sizes, axis=1)
-
-    def variance(self, centred: Floats) -> Floats:
-        """The sum's variance, from centred unit totals."""
-        sizes = np.diff(self.starts)
-        weights = self.chosen * (sizes - self.chosen) / (sizes * np.maximum(sizes - 1, 1))
-        return (centred**2 * np.repeat(weights, sizes)).sum(axis=-1)
-
-    def two_sided_tail(self, centred: Floats, distance: float, step: float) -> float:
-        """The chance that one feature's sum, which moves by ``step``, is so far from its mean."""
-        deviation = math.sqrt(self.variance(centred))
-        if distance - step / 2 <= NORMAL_WITHIN * deviation:
-            return 1.0
-        stratum = np.repeat(np.arange(len(self.chosen)), np.diff(self.starts))
-        is_top = np.arange(len(stratum)) - self.starts[stratum] < self.chosen[stratum]
-        tail, work = 0.0, np.empty((3, self.chosen.max() + 2))
-        for scores in (centred / deviation, -centred / deviation):
-            target = distance / deviation
-            if scores[np.lexsort([-scores, stratum])][is_top].sum() >= target * (1 - 1e-6):
-                corrected = target - step / 2 / deviation
-                tail += _upper_tail(scores, self.starts, self.chosen, target, corrected, work)
-        return tail
+    share = members / size
+    intercept, slope = math.log(share / (1 - share)), 0.0
+    determinant = 1.0
+    for _ in range(NEWTON_STEPS):
+        count_gap, sum_gap, weight, first, second = float(members), target, 0.0, 0.0, 0.0
+        for i in range(len(scores)):
+            chance = 1 / (1 + math.exp(-intercept - slope * scores[i]))
+            variance = counts[i] * chance * (1 - chance)
+            count_gap -= counts[i] * chance
+            sum_gap -= counts[i] * chance * scores[i]
+            weight += variance
+            first += variance * scores[i]
+            second += variance * scores[i] ** 2
+        determinant = weight * second - first**2
+        shift = (second * count_gap - first * sum_gap) / determinant
+        turn = (weight * sum_gap - first * count_gap) / determinant
+        # Far from the solution the logistic curve is too flat for a whole step.
+        damping = min(1.0, (1 + slope / 2) / (abs(turn) + abs(shift) / 2 + 1e-300))
+        intercept, slope = intercept + damping * shift, slope + damping * turn
+        if shift * count_gap + turn * sum_gap < 1e-4:
+            break
+    rate = intercept * members + slope * target
+    rate -= members * math.log(share) + (size - members) * math.log(1 - share)
+    for i in range(len(scores)):
+        odds = intercept + slope * scores[i]
+        rate -= counts[i] * (max(odds, 0.0) + math.log(1 + math.exp(-abs(odds))))
+    return _upper_tail_formula(rate, slope * math.sqrt(determinant / (members * (1 - share))))
 
 
-@compiled
-def _upper_tail(
+@compiled(inline="always")
+def _upper_tail_formula(rate: float, wald: float) -> float:
+    """Barndorff-Nielsen's upper tail, from the large-deviation rate and the standardised tilt."""
+    root = math.sqrt(2 * rate)
+    return math.erfc((root + math.log(wald / root) / root) / math.sqrt(2)) / 2
+
+
+@compiled(_nrt=False)
+def stratified_tail(
     scores: Floats, starts: Indices, chosen: Indices, target: float, corrected: float, work: Floats
 ) -> float:
-    """The saddlepoint tail from the exact cumulant function, or Chernoff's bound if smaller."""
+    """The same when ``chosen[s]`` units are drawn from each ``scores[starts[s]:starts[s + 1]]``.
+
+    It is the saddlepoint tail at the continuity-``corrected`` target, from the exact cumulant
+    function, or Chernoff's bound if that is smaller.
+    """
     tilt, change, cumulant, variance = corrected, 0.0, 0.0, 0.0
     for _ in range(NEWTON_STEPS):
         tilt += change
@@ -85,11 +83,11 @@ def _upper_tail(
         change = min(max((corrected - mean) / variance, -tilt / 2), tilt)
         if change * (corrected - mean) < 1e-3:
             break
-    saddlepoint = saddlepoint_formula(tilt * corrected - cumulant, tilt * math.sqrt(variance))
+    saddlepoint = _upper_tail_formula(tilt * corrected - cumulant, tilt * math.sqrt(variance))
     return min(saddlepoint, math.exp(cumulant - tilt * target))
 
 
-@compiled
+@compiled(_nrt=False)
 def _tilted_draw(
     scores: Floats, count: int, tilt: float, work: Floats
 ) -> tuple[float, float, float]:
@@ -124,7 +122,7 @@ def _tilted_draw(
     return cumulant + math.log(whole) - intercept * count, mean, second[count + 1] / whole - mean**2
 
 
-@compiled
+@compiled(_nrt=False)
 def _balancing_intercept(scores: Floats, count: int, tilt: float) -> float:
     """Log odds at which about ``count`` units are taken, so that no chance underflows."""
     even = math.log(count / (len(scores) - count))
