@@ -91,3 +91,18 @@ def test_compiling_is_announced_once_and_loading_from_the_cache_is_not(tmp_path)
     assert cold.stdout == warm.stdout == "3.0 False\n"
     assert cold.stderr.count("Compiling") == 1
     assert warm.stderr == ""
+
+
+@pytest.mark.parametrize("was_on", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was(tmp_path, was_on):
+    source = f"""
+        import contextlib, gc
+        from discrepant.execution.jit import compiled
+        from numba import TypingError
+        gc.enable() if {was_on} else gc.disable()
+        compiled(lambda x: x + 1)(1)
+        with contextlib.suppress(TypingError):
+            compiled(lambda x: x.no_such_attribute)(1)
+        print(gc.isenabled())
+    """
+    assert run_script(source, NUMBA_CACHE_DIR=str(tmp_path)).stdout == f"{was_on}\n"

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats
 
 Indices = NDArray[np.intp]
@@ -16,7 +16,7 @@ NORMAL_WITHIN = 2.0
 NEGLIGIBLE = 1e-18
 
 
-@compiled(_nrt=False)
+@inner
 def saddlepoint_tail(
     scores: Floats, counts: Floats, size: int, members: int, target: float
 ) -> float:
@@ -87,7 +87,7 @@ def stratified_tail(
     return min(saddlepoint, math.exp(cumulant - tilt * target))
 
 
-@compiled(_nrt=False)
+@inner
 def _tilted_draw(
     scores: Floats, count: int, tilt: float, work: Floats
 ) -> tuple[float, float, float]:
@@ -122,7 +122,7 @@ def _tilted_draw(
     return cumulant + math.log(whole) - intercept * count, mean, second[count + 1] / whole - mean**2
 
 
-@compiled(_nrt=False)
+@inner
 def _balancing_intercept(scores: Floats, count: int, tilt: float) -> float:
     """Log odds at which about ``count`` units are taken, so that no chance underflows."""
     even = math.log(count / (len(scores) - count))

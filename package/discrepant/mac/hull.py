@@ -9,7 +9,7 @@ such lines make a tight polygon. Labelings lie side by side, so that vector inst
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats
 from .ties import Counts, Indices, SortedFeatures
 from .vectors import aligned
@@ -74,7 +74,7 @@ def _each_ceiling(
             _highest_corner(slopes, heights, size, least_cell, ceilings[case, batch])
 
 
-@compiled(_nrt=False)
+@inner
 def _count_at_cuts(
     order: Indices,
     places: Counts,
@@ -94,7 +94,7 @@ def _count_at_cuts(
                 after[lane] += row[lane] * unit
 
 
-@compiled(_nrt=False)
+@inner
 def _touch(
     below: Counts, places: Counts, extent: int, slope: int, extremes: Counts, heights: Floats
 ) -> None:
@@ -118,7 +118,7 @@ def _touch(
         heights[lane] = max(extremes[2 * LANES + lane], whole + extremes[3 * LANES + lane])
 
 
-@compiled(_nrt=False)
+@inner
 def _highest_corner(
     slopes: Counts, heights: Floats, size: int, least_cell: int, ceilings: Floats
 ) -> None:

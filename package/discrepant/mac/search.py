@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats
 from .rounding import reach
 from .ties import Counts
@@ -26,11 +26,10 @@ BOUND_STEPS, BAND_LIMIT = 2**20, 256
 
 
 # A call copies all its arrays' headers, which `forceinline` spares these short functions.
-@compiled(_nrt=False, forceinline=True)
+@inner(forceinline=True)
 def best_ball(levels: Floats, cuts: Counts, below: Counts, walk: Walk, least_cell: int) -> Best:
     """MAC₁ of one feature and its ball, among balls with so many rows inside and outside."""
-    # A plain 0 would make numba compile `_try_arc` a second time, for that constant.
-    best = (0.0, int(np.intp(0)), len(levels))
+    best = (0.0, 0, len(levels))
     if below[-1] == 0 or below[-1] == cuts[-1]:
         return best
     if len(levels) <= FEW_BLOCKS:
@@ -59,7 +58,7 @@ def _priority(bound: float, band: int) -> int:
     return math.ceil(bound * BOUND_STEPS) * BAND_LIMIT + BAND_LIMIT - 1 - band
 
 
-@compiled(_nrt=False)
+@inner
 def _try_every_interval(levels: Floats, cuts: Counts, below: Counts, least_cell: int) -> Best:
     best = (0.0, 0, len(levels))
     for start in range(len(levels)):
@@ -113,21 +112,22 @@ def _open_band(
     return best
 
 
-@compiled(_nrt=False, forceinline=True)
+@inner(forceinline=True)
 def _try_arc(levels: Floats, cuts: Counts, below: Counts, one: int, other: int, best: Best) -> Best:
     """Improve on ``best`` by the interval between two cuts, if that is a ball."""
     start, stop = min(one, other), max(one, other)
     value = _chi_square(cuts, below, start, stop) if start >= 0 else 0.0
     if value <= best[0]:
         return best
-    if centre_and_edge(levels, cuts, below, start, stop)[0] >= 0:
-        return value, start, stop
-    if start == 0 and centre_and_edge(levels, cuts, below, stop, len(levels))[0] >= 0:
-        return value, stop, len(levels)
-    return best
+    while centre_and_edge(levels, cuts, below, start, stop)[0] < 0:
+        if start:
+            return best
+        # The rest of the feature has the same chi-square, and is an interval too.
+        start, stop = stop, len(levels)
+    return value, start, stop
 
 
-@compiled(_nrt=False, forceinline=True)
+@inner(forceinline=True)
 def centre_and_edge(
     levels: Floats, cuts: Counts, below: Counts, start: int, stop: int
 ) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats, Labels
 from .search import best_ball, centre_and_edge
 from .ties import Counts, Indices, SortedFeatures, count_below, sort_features
@@ -93,7 +93,7 @@ def count_case(
     return cuts, scratch[: len(cuts)]
 
 
-@compiled(_nrt=False)
+@inner
 def record(
     found: Contrasts, case: int, cuts: Counts, below: Counts, best: tuple[float, int, int]
 ) -> None:
@@ -123,9 +123,8 @@ def mac1_ball(values: Floats, labels: Labels) -> Ball:
     found = mac_contrasts(feature, Cases.crossing(np.arange(1), labels[None, :]), 0)
     blocks, start, stop = int(feature.n_blocks[0]), int(found.start[0]), int(found.stop[0])
     order, cuts, levels = feature.order[0], feature.cuts[0, : blocks + 1], feature.levels[0]
-    below = np.empty(len(values) + 1, dtype=np.int32)
-    count_below(order, cuts, np.array(labels), 0, below)
-    centre, edge = centre_and_edge(levels[:blocks], cuts, below[: blocks + 1], start, stop)
+    below = np.append(0, np.cumsum(labels[order] == 0))[cuts]
+    centre, edge = centre_and_edge(levels[:blocks], cuts, below, start, stop)
     inside = np.array([found.inside[0], cuts[stop] - cuts[start] - found.inside[0]], np.int64)
     counts = np.array([inside, [found.members[0], len(values) - found.members[0]] - inside])
     radius = float(abs(levels[edge] - levels[centre]))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats, Labels
 from .rounding import reach
 
@@ -119,7 +119,7 @@ def _cut(ranked: Floats, ties: int, cuts: Counts, levels: Floats) -> int:
     return blocks
 
 
-@compiled(_nrt=False)
+@inner
 def count_below(order: Indices, cuts: Counts, labels: Labels, group: int, below: Counts) -> None:
     """Set ``below[k]`` to the number of one group's rows in the blocks before block ``k``."""
     size, total = cuts[-1], 0

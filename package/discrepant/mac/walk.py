@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats
 from .ties import Counts, Indices
 from .vectors import LANES, aligned, as_bits, lowest_bit, register
@@ -71,7 +71,7 @@ def _whole_lanes(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
-@compiled(_nrt=False, forceinline=True)
+@inner(forceinline=True)
 def survey(cuts: Counts, below: Counts, walk: Walk) -> int:
     """Draw the walk and find each band's peak. Returns the number of bands."""
     size, members = np.intp(cuts[-1]), np.intp(below[-1])

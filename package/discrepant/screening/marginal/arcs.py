@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ...execution.jit import compiled
+from ...execution.jit import compiled, inner
 from ...inputs import Floats
 from ...mac.ties import Counts
 
@@ -30,7 +30,7 @@ def arc_table(rows: int) -> Floats:
     return np.empty((max(rows, LISTED_BLOCKS**2) + 1, 5))
 
 
-@compiled(_nrt=False)
+@inner
 def tally_arcs(
     cuts: Counts,
     members: int,
@@ -65,7 +65,7 @@ def _step(cuts: Counts, k: int) -> float:
     return math.sqrt((cuts[k + 1] - cuts[k]) * (cuts[k] - cuts[k - 1]))
 
 
-@compiled(_nrt=False)
+@inner
 def _list_arcs(cuts: Counts, ends_only: bool, least_cell: int, arcs: Floats) -> int:
     blocks, count = len(cuts) - 1, 0
     for start in range(1 if ends_only else blocks):
@@ -84,7 +84,7 @@ def _list_arcs(cuts: Counts, ends_only: bool, least_cell: int, arcs: Floats) -> 
     return count
 
 
-@compiled(_nrt=False)
+@inner
 def _count_inner(cuts: Counts, steps: Floats, samples: int, work: Floats) -> None:
     """Count short inner intervals one by one, and long ones from a few evenly spread cuts."""
     blocks, size = len(cuts) - 1, cuts[-1]
@@ -110,7 +110,7 @@ def _count_inner(cuts: Counts, steps: Floats, samples: int, work: Floats) -> Non
                 work[span, STEP] += weight * steps[start] * steps[stop]
 
 
-@compiled(_nrt=False)
+@inner
 def _into_bands(
     size: int, members: int, least_cell: int, growth: int, work: Floats, arcs: Floats
 ) -> int:

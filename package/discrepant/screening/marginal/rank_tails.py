@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...calibration.saddlepoint import NORMAL_WITHIN, saddlepoint_tail
-from ...execution.jit import compiled
+from ...execution.jit import compiled, inner
 from ...inputs import Floats
 from ...mac.single import Contrasts
 from ...mac.ties import Counts, Indices, SortedFeatures
@@ -54,7 +54,7 @@ def _each_tail(
         tails[case] = _both_tails(cuts, members, excess, corrected, spread, scores[:bins], counts)
 
 
-@compiled(_nrt=False)
+@inner
 def _both_tails(
     cuts: Counts,
     members: int,
@@ -74,7 +74,7 @@ def _both_tails(
     return upper + _upper_tail(cuts, rest, excess, corrected, scores, counts)
 
 
-@compiled(_nrt=False)
+@inner
 def _bin_ranks(cuts: Counts, spread: float, scores: Floats, counts: Floats) -> None:
     """The standardised midranks, averaged within a few bins."""
     size = cuts[-1]
@@ -89,7 +89,7 @@ def _bin_ranks(cuts: Counts, spread: float, scores: Floats, counts: Floats) -> N
         scores[i] /= max(counts[i], 1.0) * spread
 
 
-@compiled(_nrt=False)
+@inner
 def _upper_tail(
     cuts: Counts, members: int, excess: float, corrected: float, scores: Floats, counts: Floats
 ) -> float:
