@@ -171,9 +171,10 @@ formula_columns <- function(formula, data, rest = data) {
   used <- as.list(data)[names(data) %in% all.vars(formula)]
   variables <- list2env(used, parent = environment(formula))
   columns <- Map(term_values, labels[wanted], sum$terms[wanted], list(variables), list(names(data)))
+  is_kept <- function(columns) !names(columns) %in% labels[!sum$is_added]
+  sizes <- unique(c(if (length(data)) nrow(data), vapply(columns[is_kept(columns)], NROW, 1L)))
   columns <- c(if (has_dot) as.list(rest), columns)
-  columns <- columns[!names(columns) %in% labels[!sum$is_added]]
-  sizes <- unique(c(if (length(data)) nrow(data), vapply(columns, NROW, 1L)))
+  columns <- columns[is_kept(columns)]
   if (length(sizes) != 1) {
     refuse("The terms of `", deparse(formula, nlines = 1), "` must each have one value per row.")
   }

@@ -77,7 +77,13 @@ print.discrepant_kernel <- function(x, ...) {
 #' @export
 as.function.discrepant_kernel <- function(x, ...) {
   kernel <- x
-  function(x, order = 0) call_python("as.function", list(kernel = kernel, x = x, order = order))
+  function(x, order = 0) {
+    # A column crosses as one array, and a vector number by number.
+    is_vector <- is.double(x) && is.null(dim(x)) && length(x) > 1
+    keywords <- list(kernel = kernel, x = if (is_vector) cbind(x) else x, order = order)
+    values <- call_python("as.function", keywords)
+    if (is_vector) as.vector(values) else values
+  }
 }
 
 #' Derive and verify what a kernel detects

@@ -52,7 +52,7 @@ sparse_wire <- function(x) {
 # The numbers go as one matrix, and every other column as codes and levels.
 frame_wire <- function(x) {
   columns <- flat_columns(x)
-  is_number <- vapply(columns, is_numbers, NA, USE.NAMES = FALSE)
+  is_number <- unname(vapply(columns, is.numeric, NA) | vapply(columns, is.logical, NA))
   values <- vapply(columns[is_number], as.double, numeric(nrow(x)), USE.NAMES = FALSE)
   dim(values) <- c(nrow(x), sum(is_number))
   wire(

@@ -36,6 +36,8 @@ g <- rep(1:2, each = 500)
 frame <- data.frame(x, g)
 wide <- matrix(x, 100)
 h <- rep(1:2, each = 50)
+wide_frame <- data.frame(wide, h)
+tall_frame <- data.frame(matrix(x, 2e5), g = 1:2, row.names = paste0("r", 1:2e5))
 small <- x[1:20, 1:5]
 k <- rep(1:2, each = 10)
 sparse <- Matrix::Matrix(x * (x > 1.5), sparse = TRUE)
@@ -50,13 +52,15 @@ for (job in expression({jobs})) {{
 PYTHON_SCRIPT = """
 import numpy as np, pandas as pd, scipy.sparse, scipy.spatial, timeit
 from discrepant import (
-    Population, compare, energy_test, mac_test, mmd_test, sample_size, screen_marginal,
-    screen_pairwise, screen_sets,
+    Population, compare, energy_test, mac_scores, mac_test, mmd_test, sample_size,
+    screen_marginal, screen_pairwise, screen_sets,
 )
 x = np.fromfile("values").reshape(2000, 1000).T
 g, h, k = (np.repeat([1, 2], n) for n in (500, 50, 10))
 frame = pd.DataFrame(x).assign(g=g)
 wide, small = x.reshape(100, -1, order="F"), x[:20, :5]
+wide_frame = pd.DataFrame(wide).assign(h=h)
+tall_frame = pd.DataFrame(x.reshape(200_000, -1, order="F")).assign(g=[1, 2] * 100_000)
 sparse, distances = scipy.sparse.csc_array(x * (x > 1.5)), scipy.spatial.distance.pdist(x[:, :5])
 sets = dict(enumerate(np.arange(20000).reshape(400, 50)))
 flat, other = Population(n_features=500), Population(ar1=0.5, n_features=500)
@@ -95,6 +99,14 @@ JOBS = {
         "mmd_test(x, groups = g, n_resamples = 999)",
         "mmd_test(x, groups=g, n_resamples=999)",
     ),
+    "`energy_test`, 100 × 20,000 by formula": (
+        "energy_test(h ~ ., wide_frame, n_resamples = 999)",
+        "energy_test(wide_frame, groups='h', n_resamples=999)",
+    ),
+    "`mac_scores`, 200,000 named rows by formula": (
+        "mac_scores(g ~ ., tall_frame)",
+        "mac_scores(tall_frame, 'g')",
+    ),
     "`mac_test`, 100 × 1": ("mac_test(wide[, 1], groups = h)", "mac_test(wide[:, 0], groups=h)"),
     "`compare_groups`, 100 × 2,000": (
         "compare_groups(wide[, 1:2000], h, seed = 0)",
@@ -120,6 +132,18 @@ ENERGY_JOBS = {
     "`eqdist.etest`, 1,000 × 2,000": ("eqdist.etest(x, c(500, 500), R = 999)", 10),
     "`eqdist.etest`, 20 × 5": ("eqdist.etest(small, c(10, 10), R = 999)", None),
     "`edist`, 100 × 20,000": ("edist(wide, c(30, 30, 40))", None),
+}
+FIRST_CALLS = {
+    "the same from Python": (
+        sys.executable,
+        "-c",
+        "import discrepant as d; d.energy_test([1, 2], [3, 4])",
+    ),
+    "the floor: importing pandas through reticulate": (
+        "Rscript",
+        "-e",
+        "reticulate::import('pandas')",
+    ),
 }
 
 
@@ -153,9 +177,6 @@ def rows() -> Iterator[Row]:
     yield Row("Crossing into Python and back", crossing, "the time allowed", CROSSING_BUDGET, 1)
     for job, call, seconds in zip(JOBS, in_r, python, strict=True):
         yield Row(job, r[call], "the same from Python", seconds)
-    yield Row(
-        "A new session's first `energy_test`",
-        first_call("Rscript", "-e", "discrepant::energy_test(1:9, 3:12)"),
-        "the same from Python",
-        first_call(sys.executable, "-c", "import discrepant as d; d.energy_test([1, 2], [3, 4])"),
-    )
+    first = first_call("Rscript", "-e", "discrepant::energy_test(1:9, 3:12)")
+    for peer_name, command in FIRST_CALLS.items():
+        yield Row("A new session's first `energy_test`", first, peer_name, first_call(*command))

@@ -61,13 +61,18 @@ def _per_row(value: Any, rows: tuple[pd.Index, ...]) -> Any:
     pooled = rows[0].append(list(rows[1:])) if rows[1:] else rows[0]
     if len(value) != len(pooled):
         return value.to_numpy()
-    is_named = value.index.dtype.kind == "O" and value.index.is_unique and pooled.is_unique
-    if is_named and pooled.isin(value.index).all():
+    if _are_reordered(value.index, pooled):
         value = value.loc[pooled]
     value.index = pooled
     if len(rows) == 1:
         return value
     return [value.iloc[a:b] for a, b in pairwise(accumulate(map(len, rows), initial=0))]
+
+
+def _are_reordered(names: pd.Index, rows: pd.Index) -> bool:
+    if names.dtype.kind != "O" or names.equals(rows):
+        return False
+    return names.is_unique and rows.is_unique and bool((names.get_indexer(rows) >= 0).all())
 
 
 def _from_one(count: int) -> pd.RangeIndex:

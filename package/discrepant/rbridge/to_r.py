@@ -46,7 +46,7 @@ def _list(values: Any, keys: list[str] | None = None) -> dict[str, Any]:
 
 
 def _sequence(values: Any) -> dict[str, Any]:
-    if all(isinstance(value, str) for value in values):
+    if _is_text(values):
         return {"kind": "text", "values": list(values), "is_sequence": True}
     if any(isinstance(value, str) or not np.isscalar(value) for value in values):
         return _list(values)
@@ -78,12 +78,16 @@ def _frame(frame: pd.DataFrame) -> dict[str, Any]:
 def _vector(values: Any) -> dict[str, Any]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return _coded("factor", values.array.codes, values.dtype.categories)
-    array = np.asarray(values)
+    array = values if isinstance(values, np.ndarray) else values.to_numpy()
     if array.dtype.kind in "biuf":
         return {"kind": "numbers", "values": _storable(array)}
-    if all(isinstance(item, str) for item in array):
-        return {"kind": "text", "values": array.tolist()}
+    if _is_text(items := array.tolist()):
+        return {"kind": "text", "values": items}
     return _coded("coded", *pd.factorize(array))
+
+
+def _is_text(values: Any) -> bool:
+    return all(issubclass(kind, str) for kind in set(map(type, values)))
 
 
 def _coded(kind: str, codes: NDArray[Any], levels: Any) -> dict[str, Any]:

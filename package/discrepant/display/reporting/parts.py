@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs import Floats, InputError, Study, plural
+from ...inputs import Floats, InputError, Study, plural, spans
 from ...inputs.gaps import flagged_rows
 from ...planning.pilot import LEAST_PILOT_ROWS
 
@@ -153,9 +153,7 @@ def _check_two_groups(study: Study, job: str) -> None:
 
 
 def _blocks(study: Study) -> Iterator[tuple[slice, Floats]]:
-    width = max(1, CELLS_AT_ONCE // len(study.rows))
-    for start in range(0, len(study.features), width):
-        columns = slice(start, start + width)
+    for columns in spans(len(study.features), CELLS_AT_ONCE // len(study.rows)):
         yield columns, study.dense(columns)
 
 
