@@ -83,7 +83,9 @@ def test_groups_that_fill_any_number_of_words(n, m, gaps):
     data[:, 0] += 3 * labels
     data[rng.random(data.shape) < gaps] = np.nan
     expected = direct_pairs(data, labels)
-    together = pair_maxima(data.T, None, labels, range(n + m))[np.triu_indices(len(KINDS), 1)]
+    together = pair_maxima(data.T, None, labels, range(n + m), np.zeros((5, 5)))[
+        np.triu_indices(len(KINDS), 1)
+    ]
     np.testing.assert_allclose(together, expected, rtol=1e-12)
     np.testing.assert_allclose(dc.mac_pair_scores(data, labels), expected, rtol=1e-12)
 
@@ -95,7 +97,7 @@ def test_the_quick_test_never_passes_over_a_maximum():
     features = np.vstack([make(rng, (301, 12)).T for make in KINDS.values()])
     features[::7] += 4 * labels
     features[:, -1] = np.nan
-    exact = pair_maxima(features, features, labels, range(301))
+    exact = pair_maxima(features, features, labels, range(301), np.zeros((60, 60)))
     whole = features[:, :-1]
     found = pair_maxima(whole, whole, labels[:-1], range(300), floors=exact * (1 - 1e-9))
     np.testing.assert_allclose(found, exact, rtol=1e-13)

@@ -1,9 +1,9 @@
-"""Balls as sets of bits, for blocks of features side by side.
+"""Balls as sets of bits, for a batch of tables side by side.
 
-Rows are packed by group into slabs of two words. A stripe is two slabs of each of a block's
-features, so that every inner loop has a fixed length and runs across features, which the compiler
-vectorises. Counts are packed too: the first group's in the upper half of a word, the second's in
-the lower.
+A table is a centre and an edge, and gives each feature one ball. All balls lie in one flat array,
+which is (blocks, slots, BLOCK, TABLES): one vector holds a slot for a block of features and a batch
+of tables. The first slots describe the balls, as floats. The others are their words, a bit to a
+row, with the first group's rows in words of their own.
 """
 
 from typing import NamedTuple
@@ -11,119 +11,116 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import inner
 from ..inputs import Floats, Labels
+from .chi_square import HALF, Count
 from .rounding import reach
-from .vectors import LANES, append_sign, bit_count, register
+from .vectors import (
+    LANES,
+    Vector,
+    bit_count,
+    convert,
+    load,
+    register,
+    store,
+    view,
+    where,
+    zeros,
+)
 
 Words = NDArray[np.uint32]
 
 WORD = 32
-WORD_OF_LANES = WORD * LANES
-SLAB = 2 * WORD
-STRIPE_WORDS = 4
-HALF, LOWER_HALF = 16, 0xFFFF
+TABLES = 16
+BLOCK = LANES // TABLES
+# Where the slots start: a ball's rows of the first group, all its rows, its `terms_of`, its words.
+MEMBERS, ROWS, TERMS, WORDS = 0, LANES, 2 * LANES, 7 * LANES
 
 
 class Layout(NamedTuple):
-    """Where each row's bit lies, and how far each slab's count is shifted: (stripes, 2)."""
+    """The first group's rows, all rows, and where in a block each group's words end."""
 
-    places: NDArray[np.intp]
-    shifts: Words
-
-
-def lay_out(labels: Labels) -> Layout:
-    """Give each group its own slabs. The first stripe has one slab of each."""
-    first, second = (np.flatnonzero(labels == group) for group in (0, 1))
-    n_first, n_second = -(-len(first) // SLAB), -(-len(second) // SLAB)
-    slabs = np.r_[0, 2 : n_first + 1], np.r_[1, n_first + 1 : n_first + n_second]
-    places = np.empty(len(labels), dtype=np.intp)
-    for rows, own in zip((first, second), slabs, strict=True):
-        slab, bit = np.divmod(np.arange(len(rows)), SLAB)
-        places[rows] = own[slab] * SLAB + bit
-    shifts = np.zeros((-(-(n_first + n_second) // 2), 2), dtype=np.uint32)
-    shifts.flat[slabs[0]] = HALF
-    return Layout(places, shifts)
+    n: int
+    size: int
+    middle: int
+    end: int
 
 
-@compiled(inline="always")
-def shared_in_slab(left: Words, a: int, right: Words, b: int, slab: int) -> np.uint32:
-    """How many rows of one of a stripe's slabs are in both the left's set a and the right's b."""
-    low, high = 2 * slab * LANES, (2 * slab + 1) * LANES
-    return np.uint32(
-        bit_count(np.uint32(left[low + a] & right[low + b]))
-        + bit_count(np.uint32(left[high + a] & right[high + b]))
-    )
+def lay_out(labels: Labels) -> tuple[Layout, NDArray[np.intp]]:
+    """The layout for two groups, and each row's place among the bits."""
+    n = int(np.count_nonzero(labels == 0))
+    first, second = -(-n // WORD), -(-(len(labels) - n) // WORD)
+    places = np.where(labels == 0, np.cumsum(labels == 0), first * WORD + np.cumsum(labels != 0))
+    middle = WORDS + first * LANES
+    return Layout(n, len(labels), middle, middle + second * LANES), places - 1
 
 
-@compiled(inline="always")
-def count_shared(left: Words, a: int, right: Words, shifts: Words, start: int, out: Words) -> None:
-    """Packed counts of the rows in the left's set a and each right set, from stripe ``start``."""
-    for b in range(LANES):
-        out[b] = shared_in_stripe(left[start], a, right[start], b, shifts[start])
-    for stripe in range(start + 1, len(shifts)):
-        ours, theirs, own = (
-            left[np.uintp(stripe)],
-            right[np.uintp(stripe)],
-            shifts[np.uintp(stripe)],
-        )
-        for b in range(LANES):
-            out[b] += shared_in_stripe(ours, a, theirs, b, own)
+@inner(forceinline=True)
+def start_of(feature: int, layout: Layout) -> int:
+    """Where a feature's part of its block's first slot starts."""
+    return feature // BLOCK * layout.end + feature % BLOCK * TABLES
 
 
-@compiled(inline="always")
-def shared_in_stripe(left: Words, a: int, right: Words, b: int, shifts: Words) -> np.uint32:
-    early = np.uint32(shared_in_slab(left, a, right, b, 0) << (shifts[0] & HALF))
-    return np.uint32(early + np.uint32(shared_in_slab(left, a, right, b, 1) << (shifts[1] & HALF)))
-
-
-@compiled
+@inner(forceinline=True)
 def draw_balls(
-    values: Floats, centre: int, edges: NDArray[np.intp], shifts: Words, balls: Words, sizes: Words
+    values: Floats, centres: Words, edges: Words, distances: Floats, balls: Words, start: int
 ) -> None:
-    """One block's ball for each edge, and its packed size. NaN is in no ball and has none.
+    """One feature's balls for a batch of tables. NaN is in no ball, and its own are empty."""
+    radii = register(np.float64, TABLES)
+    for k in range(TABLES):
+        radius = reach(values[centres[k]], abs(values[edges[k]] - values[centres[k]]))
+        radii[k] = radius if radius >= 0 else -1.0
+    for k in range(TABLES):
+        # Tables that share a centre are next to each other, and are drawn together.
+        if k and centres[k] == centres[k - 1]:
+            continue
+        is_drawn, middle = load(centres, 0, TABLES) == centres[k], values[centres[k]]
+        for first in range(0, len(values), WORD):
+            offsets = load(values, first, WORD) - middle
+            own = max(offsets, 0 - offsets)
+            store(distances, first, where(own > -1, own, np.inf))
+        for word in range(len(values) // WORD):
+            bits = _within(load(radii, 0, TABLES), distances, word)
+            slot = start + WORDS + word * LANES
+            store(balls, slot, where(is_drawn, bits, load(balls, slot, TABLES)))
 
-    ``values`` is (places, LANES), ``balls`` (edges, stripes, 4 * LANES), ``sizes`` (edges, LANES).
+
+@inner(forceinline=True)
+def _within(radii: Vector, distances: Floats, word: int) -> Vector:
+    """A word of the rows within each radius.
+
+    Shifting in a sign is quicker than comparing, and the halves do not wait for each other.
     """
-    middle = values[centre]
-    radii, distances = np.empty((len(edges), LANES)), register(np.float64, WORD_OF_LANES)
-    for k, edge in enumerate(edges):
-        for b in range(LANES):
-            radius = reach(middle[b], abs(values[edge, b] - middle[b]))
-            radii[k, b], sizes[k, b] = radius if radius >= 0 else -1.0, 0
-    inside = register(np.uint32, LANES)
-    for word in range(STRIPE_WORDS * len(shifts)):
-        for bit in range(WORD):
-            row = values[word * WORD + bit]
-            for b in range(LANES):
-                distance = abs(row[b] - middle[b])
-                distances[bit * LANES + b] = distance if distance >= 0 else np.inf
-        stripe, within = word // STRIPE_WORDS, word % STRIPE_WORDS
-        shift = shifts[stripe, within // 2] & HALF
-        for k in range(len(edges)):
-            own, ball, size = radii[k], balls[k, stripe], sizes[k]
-            for b in range(LANES):
-                inside[b] = _within(own[b], distances, b)
-            for b in range(LANES):
-                ball[within * LANES + b] = inside[b]
-            for b in range(LANES):
-                size[b] += np.uint32(bit_count(inside[b]) << shift)
+    low = high = zeros(TABLES, np.uint64)
+    for bit in range(HALF - 1, -1, -1):
+        row = word * WORD + bit
+        low = low << 1 | view(radii - distances[np.uintp(row)], np.uint64) >> 63
+        high = high << 1 | view(radii - distances[np.uintp(row + HALF)], np.uint64) >> 63
+    return -1 - convert(high << HALF | low, np.uint32)
 
 
-@compiled(inline="always")
-def _within(radius: float, distances: Floats, b: int) -> np.uint32:
-    """A word of the rows within a radius. Its four bytes do not wait for each other."""
-    first = second = third = fourth = np.uint64(0)
-    for bit in range(7, -1, -1):
-        first = append_sign(first, radius - distances[bit * LANES + b])
-        second = append_sign(second, radius - distances[(8 + bit) * LANES + b])
-        third = append_sign(third, radius - distances[(16 + bit) * LANES + b])
-        fourth = append_sign(fourth, radius - distances[(24 + bit) * LANES + b])
-    return np.uint32(~(first | second << 8 | third << 16 | fourth << 24))
+@inner(forceinline=True)
+def describe_balls(balls: Words, block: int, layout: Layout) -> None:
+    """Fill in the first slots of the block that starts at ``block``, from its words."""
+    n, size, middle, end = layout
+    count = in_first = zeros(LANES, np.uint32)
+    for slot in range(WORDS, end, LANES):
+        count += bit_count(load(balls, block + slot, LANES))
+        in_first = count if slot < middle else in_first
+    ball = convert(in_first, np.float32), convert(count, np.float32)
+    for slot, floats in enumerate(ball + terms_of(ball, (n, size))):
+        store(balls, block + slot * LANES, view(floats, np.uint32))
 
 
-def observed_rows(values: Floats) -> Words:
-    """The rows without gaps of (blocks, places, LANES) values, as (blocks, stripes, 4 * LANES)."""
-    present = ~np.isnan(values).reshape(len(values), -1, WORD, LANES)
-    bits = present.astype(np.uint32) << np.arange(WORD, dtype=np.uint32)[:, None]
-    return bits.sum(axis=2, dtype=np.uint32).reshape(len(values), -1, STRIPE_WORDS * LANES)
+@inner(forceinline=True)
+def terms_of(ball: Count, everyone: Count) -> tuple[Vector, ...]:
+    """What the quick test needs of a ball.
+
+    These are the first group's share of the rows inside and outside it, one over each number of
+    rows, and the ball's chi-square alone, times nm / N².
+    """
+    (members, rows), (n, size) = ball, everyone
+    per_row_in, per_row_out = 1 / max(rows, 1), 1 / max(size - rows, 1)
+    excess = members - rows * (n / max(size, 1))
+    own = excess * excess * (per_row_in + per_row_out)
+    return members * per_row_in, (n - members) * per_row_out, per_row_in, per_row_out, own

@@ -2,6 +2,7 @@
 
 Rows that agree on both features make the same balls, so only the occupied cells of the pair's
 contingency table are tried as centres and edges. The table's running sums count any two balls.
+Counts are packed: the first group's in the upper half of a word, the second's in the lower.
 """
 
 from typing import NamedTuple
@@ -9,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats, Labels
-from .bitsets import HALF, LOWER_HALF, Words
+from .bitsets import Words
+from .chi_square import HALF, LOWER_HALF, Count, chi_square
 from .crossing import Indices
-from .meetings import table_value
 from .rounding import reach
 
 Codes = NDArray[np.uint16]
@@ -150,5 +151,18 @@ def _largest(
                 both = sums[bottom, far] - sums[top, far] - (sums[bottom, near] - sums[top, near])
                 left = np.uint32(sums[bottom, width] - sums[top, width])
                 right = np.uint32(sums[height, far] - sums[height, near])
-                best = max(best, table_value(np.uint32(both), left, right, sums[height, width]))
+                best = max(best, _table_value(np.uint32(both), left, right, sums[height, width]))
     return best
+
+
+@inner(forceinline=True)
+def _table_value(both: np.uint32, left: np.uint32, right: np.uint32, everyone: np.uint32) -> float:
+    """The chi-square from packed counts; 0 unless the centre has company in both balls."""
+    value = chi_square(_unpacked(both), _unpacked(left), _unpacked(right), _unpacked(everyone))
+    return value if _unpacked(both)[1] > 1 else 0.0
+
+
+@inner(forceinline=True)
+def _unpacked(count: np.uint32) -> Count:
+    members = np.int32(count >> HALF)
+    return np.float64(members), np.float64(np.int32(members + np.int32(count & LOWER_HALF)))

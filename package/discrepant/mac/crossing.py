@@ -1,213 +1,249 @@
 """Two balls crossed into four cells, under many labelings at once.
 
-Around each centre, rows enter the left ball in order of distance. A Fenwick tree over their order
-on the right then counts those in both balls, so one statistic takes O(N² log N) time. Each node of
-the tree holds a count for each of `LANES` labelings, which the compiler adds as vectors.
+Around each centre, rows enter the left ball in order of distance. Their order on the right is cut
+into runs of 16. A Fenwick tree counts the entered rows in whole runs, and a bit count those in the
+last run of a right ball, so one statistic takes O(N² log N) time. Every count of the first group
+is a vector, with a lane for each labeling.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.jit import compiled
+from ..execution.jit import compiled, inner
 from ..inputs import Floats
+from .chi_square import HALF, LOWER_HALF, MAX_ROWS, Count, chi_square
 from .rounding import reach
-from .vectors import LANES, register
+from .vectors import (
+    LANES,
+    Vector,
+    as_bits,
+    bit_count,
+    convert,
+    lane,
+    load,
+    lowest_bit,
+    store,
+    view,
+    zeros,
+)
 
 Indices = NDArray[np.intp]
-Tallies = NDArray[np.int16]
-# The rows of the first group, and all rows.
-Count = tuple[float, float]
+Tallies = NDArray[np.uint16]
 
-MAX_ROWS = 30_000
+BATCH = 2 * LANES
+RUN = 16
 RECIPROCALS = (1 / np.arange(MAX_ROWS + 1).clip(min=1)).astype(np.float32)
 # A sum of four squares in single precision falls short by less than this factor.
 SHORTFALL = 1 - 2e-6
 
 
 class Neighbours(NamedTuple):
-    """For some centres: each row's distance, the rows from near to far, and the centre's norm."""
+    """For some centres: the rows from near to far, their distances, and the centre's norm."""
 
-    distances: Floats
     order: Indices
+    distances: Floats
     norms: Floats
 
 
-@compiled(inline="always")
-def chi_square(both: Count, left: Count, right: Count, everyone: Count) -> float:
-    """Pearson's chi-square of the four cells that two balls make, against the groups.
+class Batches(NamedTuple):
+    """Labelings, BATCH at a time. ``members`` (batches, rows, BATCH) is 1 in the first group.
 
-    It is the left ball's own, plus that of the right ball's cut inside it and outside it. All
-    terms are whole numbers until the one division.
+    Of rows that are copies, only one is tried as a centre or an edge. For it, ``in_first`` and
+    ``in_second`` (batches, rows, 2) have a bit for each labeling with a copy in that group: a word
+    for the even labelings, and one for the odd.
     """
-    n, size = everyone
-    rows_in, rows_out = max(left[1], 1.0), max(size - left[1], 1.0)
-    beyond = right[1] - both[1]
-    own = left[0] * size - n * left[1]
-    excess_in = both[0] * left[1] - left[0] * both[1]
-    excess_out = (right[0] - both[0]) * (size - left[1]) - (n - left[0]) * beyond
-    cut_in = max(both[1] * (left[1] - both[1]), 1.0)
-    cut_out = max(beyond * (size - left[1] - beyond), 1.0)
-    total = (
-        size * own**2 * (cut_in * cut_out)
-        + size**2 * rows_out * excess_in**2 * cut_out
-        + size**2 * rows_in * excess_out**2 * cut_in
-    )
-    return total / (max(n * (size - n), 1.0) * rows_in * rows_out * (cut_in * cut_out))
+
+    members: NDArray[np.uint8]
+    in_first: NDArray[np.uint64]
+    in_second: NDArray[np.uint64]
 
 
-@compiled(inline="always")
-def _ball_sizes(side: Neighbours, c: int, sizes: Indices) -> None:
-    """The number of rows in the ball that each row is the edge of."""
-    distances, order, inside = side.distances[c], side.order[c], 0
-    for edge in order:
-        limit = reach(side.norms[c], distances[edge])
-        while inside < len(order) and distances[order[inside]] <= limit:
-            inside += 1
-        sizes[edge] = inside
+class Room(NamedTuple):
+    """What one centre's search writes to.
+
+    For each row, ``heights`` and ``widths`` are the sizes of the left and right ball that it is the
+    edge of, and ``places`` is its place on the right. For each run, ``entered`` has a bit for each
+    row in the left ball, ``runs`` a bit for each member, and ``before`` counts the members in
+    earlier runs. ``tree`` counts the members that have entered, and ``tree_rows`` all rows.
+    """
+
+    heights: Indices
+    widths: Indices
+    places: Indices
+    entered: Indices
+    tree_rows: Indices
+    tree: Tallies
+    runs: Tallies
+    before: Tallies
 
 
-@compiled
+@compiled(_nrt=False)
 def search_centres(
     left: Neighbours,
     right: Neighbours,
     centres: Indices,
-    members: Tallies,
-    room: Tallies,
+    batches: Batches,
+    room: Room,
     best: Floats,
-    at: Indices,
-) -> None:
-    """Raise ``best`` to the largest chi-square about some centres.
+    bars: NDArray[np.float32],
+) -> tuple[int, int]:
+    """Raise ``best`` (batches, BATCH) to the largest chi-square about some centres.
 
-    ``members`` is (batches, rows, LANES), 1 in the first group, and ``best`` is (batches, LANES).
-    ``at`` receives the centre and edge of the very first labeling's best, and ``room`` is
-    (2, rows + 1, LANES) zeros.
+    ``bars`` holds the same for the quick test. Returns the first labeling's best centre and edge.
     """
-    size = members.shape[1]
-    sizes, places = np.empty((2, size), dtype=np.intp), np.empty(size, dtype=np.intp)
-    tree, below = room[0], room[1]
-    bars = np.zeros(best.shape, dtype=np.float32)
-    for c, centre in enumerate(centres):
-        _ball_sizes(left, c, sizes[0])
-        _ball_sizes(right, c, sizes[1])
-        for place in range(size):
-            places[right.order[c, place]] = place + 1
-        for batch in range(len(members)):
-            own, running = members[batch], register(np.int16, LANES)
-            running[:] = 0
-            for place in range(size):
-                row = right.order[c, place]
-                for k in range(LANES):
-                    running[k] += own[row, k]
-                for k in range(LANES):
-                    below[place + 1, k] = running[k]
-            edge = _sweep(
-                centre, left.order[c], sizes, places, own, below, tree, best[batch], bars[batch]
-            )
+    at = 0, 0
+    for c in range(len(centres)):
+        _ball_sizes(left.order[c], left.distances[c], left.norms[c], room.heights)
+        _ball_sizes(right.order[c], right.distances[c], right.norms[c], room.widths)
+        for batch in range(len(best)):
+            _start_afresh(right.order[c], batches.members[batch], room)
+            edge = _sweep(centres[c], left.order[c], batches, batch, room, best[batch], bars[batch])
             if batch == 0 and edge >= 0:
-                at[0], at[1] = centre, edge
+                at = centres[c], edge
+    return at
 
 
-@compiled(fastmath={"contract"})
+@inner(forceinline=True)
+def _ball_sizes(order: Indices, distances: Floats, norm: float, sizes: Indices) -> None:
+    """The number of rows in the ball that each row is the edge of."""
+    inside = 0
+    for place in range(len(order)):
+        inside, limit = max(inside, place + 1), reach(norm, distances[place])
+        while inside < len(order) and distances[np.uintp(inside)] <= limit:
+            inside += 1
+        sizes[np.uintp(order[place])] = inside
+
+
+@inner(forceinline=True)
+def _start_afresh(order: Indices, members: NDArray[np.uint8], room: Room) -> None:
+    """Cut the order on the right into runs, and empty the left ball."""
+    before = empty = zeros(BATCH, np.uint16)
+    for run in range(len(room.runs)):
+        bits = empty
+        for place in range(min((run + 1) * RUN, len(order)) - 1, run * RUN - 1, -1):
+            row = order[np.uintp(place)]
+            room.places[np.uintp(row)] = place
+            bits = bits + bits + convert(load(members, row * BATCH, BATCH), np.uint16)
+        store(room.runs, run * BATCH, bits)
+        store(room.before, run * BATCH, before)
+        store(room.tree, run * BATCH, empty)
+        room.entered[run] = room.tree_rows[run] = 0
+        before += bit_count(bits)
+
+
+@inner(forceinline=True)
 def _sweep(
     centre: int,
     order: Indices,
-    sizes: Indices,
-    places: Indices,
-    members: Tallies,
-    below: Tallies,
-    tree: Tallies,
+    batches: Batches,
+    batch: int,
+    room: Room,
     best: Floats,
     bars: NDArray[np.float32],
 ) -> int:
     """Try each edge. Return the last that raised the first labeling's best, or -1."""
-    size, entered, found = len(order), 0, -1
-    tree[:] = 0
-    tree_rows = np.zeros(size + 1, dtype=np.intp)
-    in_left, in_both, entering = (
-        register(np.int16, LANES),
-        register(np.int16, LANES),
-        register(np.int16, LANES),
-    )
-    in_left[:] = 0
-    total = register(np.float32, LANES)
-    for k in range(LANES):
-        total[k] = below[size, k]
-    for edge in order:
-        while entered < sizes[0, edge]:
-            row = order[entered]
-            entered += 1
-            for k in range(LANES):
-                entering[k] = members[row, k]
-                in_left[k] += entering[k]
-            _enter(tree, tree_rows, places[row], entering)
-        width = sizes[1, edge]
-        shared = _count_up_to(tree, tree_rows, width, in_both)
-        in_right = below[width]
-        if shared < 2 or not _may_beat(
-            in_both, in_left, in_right, total, shared, entered, width, size, bars
-        ):
+    members, first, second = batches[0][batch], batches[1][batch], batches[2][batch]
+    size, height, in_left, found = len(order), 0, zeros(BATCH, np.uint16), -1
+    everyone = _in_right(room, size)
+    for place in range(size):
+        edge, middle = np.uintp(order[place]), np.uintp(centre)
+        if not first[edge, 0] | second[edge, 0]:
             continue
-        before = best[0]
-        for k in range(LANES):
-            n = np.float64(total[k])
-            value = chi_square(
-                (np.float64(in_both[k]), float(shared)),
-                (np.float64(in_left[k]), float(entered)),
-                (np.float64(in_right[k]), float(width)),
-                (n, float(size)),
-            )
+        while height < room.heights[edge]:
+            row = order[np.uintp(height)]
+            entering = convert(load(members, row * BATCH, BATCH), np.uint16)
+            _enter(room, room.places[np.uintp(row)], entering)
+            height, in_left = height + 1, in_left + entering
+        width = room.widths[edge]
+        (in_both, shared), in_right = _in_both(room, width), _in_right(room, width)
+        for half in range(2):
             # The centre as its own edge stands for its copies.
-            allowed = (members[edge, k] != members[centre, k]) | (edge == centre)
-            best[k] = max(best[k], value if allowed else 0.0)
-            bars[k] = SHORTFALL * n * (n + best[k] * (size - n) / size) / size
-        found = edge if best[0] > before else found
+            allowed = first[middle, half] & second[edge, half]
+            allowed |= second[middle, half] & first[edge, half]
+            allowed |= (first[edge, half] | second[edge, half]) * np.uint64(edge == middle)
+            if shared < 2 or not allowed:
+                continue
+            table = (
+                (_unpacked(in_both, half), shared),
+                (_unpacked(in_left, half), height),
+                (_unpacked(in_right, half), width),
+                (_unpacked(everyone, half), size),
+            )
+            passed = _may_beat(*table, load(bars, half * LANES, LANES)) & allowed
+            if passed and _raise_best(table, passed, half, best, bars):
+                found = order[place]
     return found
 
 
-@compiled(inline="always")
-def _enter(tree: Tallies, tree_rows: Indices, node: int, members: Tallies) -> None:
-    while node < len(tree):
-        tree_rows[np.uintp(node)] += 1
-        for k in range(LANES):
-            tree[np.uintp(node), k] += members[k]
+@inner(forceinline=True)
+def _enter(room: Room, place: int, members: Vector) -> None:
+    room.entered[np.uintp(place // RUN)] |= 1 << place % RUN
+    node = place // RUN + 1
+    while node < len(room.tree):
+        room.tree_rows[np.uintp(node)] += 1
+        store(room.tree, node * BATCH, load(room.tree, node * BATCH, BATCH) + members)
         node += node & -node
 
 
-@compiled(inline="always")
-def _count_up_to(tree: Tallies, tree_rows: Indices, node: int, members: Tallies) -> int:
-    rows = 0
-    for k in range(LANES):
-        members[k] = 0
+@inner(forceinline=True)
+def _in_right(room: Room, width: int) -> Vector:
+    start, mask = width // RUN * BATCH, (1 << width % RUN) - 1
+    return load(room.before, start, BATCH) + bit_count(load(room.runs, start, BATCH) & mask)
+
+
+@inner(forceinline=True)
+def _in_both(room: Room, width: int) -> Count:
+    node = width // RUN
+    mask = room.entered[np.uintp(node)] & (1 << width % RUN) - 1
+    members, rows = bit_count(load(room.runs, node * BATCH, BATCH) & mask), bit_count(mask)
     while node > 0:
-        rows += tree_rows[node]
-        for k in range(LANES):
-            members[k] += tree[node, k]
+        members += load(room.tree, node * BATCH, BATCH)
+        rows += room.tree_rows[np.uintp(node)]
         node &= node - 1
-    return rows
+    return members, rows
 
 
-@compiled(inline="always")
-def _may_beat(
-    both: Tallies,
-    left: Tallies,
-    right: Tallies,
-    total: NDArray[np.float32],
-    shared: int,
-    in_left: int,
-    in_right: int,
-    size: int,
-    bars: NDArray[np.float32],
+@inner(forceinline=True)
+def _unpacked(counts: Vector, half: int) -> Vector:
+    """The even or the odd lanes, as floats."""
+    return convert(view(counts, np.uint32) >> half * HALF & LOWER_HALF, np.float32)
+
+
+@inner(forceinline=True, fastmath={"contract"})
+def _may_beat(both: Count, left: Count, right: Count, everyone: Count, bars: Vector) -> Any:
+    """A bit for each labeling that passes its bar.
+
+    The test is on the sum over the cells of members² / rows, with which chi-square rises.
+    """
+    left_only, right_only = left[0] - both[0], right[0] - both[0]
+    neither = everyone[0] - left[0] - right_only
+    total = (
+        both[0] * both[0] * RECIPROCALS[np.uintp(both[1])]
+        + left_only * left_only * RECIPROCALS[np.uintp(left[1] - both[1])]
+        + right_only * right_only * RECIPROCALS[np.uintp(right[1] - both[1])]
+        + neither * neither * RECIPROCALS[np.uintp(everyone[1] - left[1] - right[1] + both[1])]
+    )
+    return as_bits(total > bars)
+
+
+@inner(forceinline=True)
+def _raise_best(
+    table: tuple[Count, ...], passed: Any, half: int, best: Floats, bars: NDArray[np.float32]
 ) -> bool:
-    """Whether the sum of members² / rows over the cells, which chi-square rises with, passes."""
-    w1, w2 = RECIPROCALS[np.uintp(shared)], RECIPROCALS[np.uintp(in_left - shared)]
-    w3 = RECIPROCALS[np.uintp(in_right - shared)]
-    w4 = RECIPROCALS[np.uintp(size - in_left - in_right + shared)]
-    hit = False
-    for k in range(LANES):
-        p1, pl = np.float32(both[k]), np.float32(left[k])
-        p2, p3 = pl - p1, np.float32(right[k]) - p1
-        p4 = total[k] - pl - p3
-        hit |= p1 * p1 * w1 + p2 * p2 * w2 + p3 * p3 * w3 + p4 * p4 * w4 > bars[k]
-    return hit
+    """Value the table under each labeling that passed. Return whether the very first gained."""
+    before = best[0]
+    while passed:
+        k = lowest_bit(passed)
+        passed &= passed - np.uint64(1)
+        n, size = _one(table[3], k)
+        value = chi_square(_one(table[0], k), _one(table[1], k), _one(table[2], k), (n, size))
+        top = best[2 * k + half] = max(best[2 * k + half], value)
+        bars[half * LANES + k] = SHORTFALL * n * (n + top * (size - n) / size) / size
+    return best[0] > before
+
+
+@inner(forceinline=True)
+def _one(count: Count, k: int) -> Count:
+    return np.float64(lane(count[0], k)), np.float64(count[1])

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
 from ..execution.jit import compiled
-from ..inputs import Floats, Labels
+from ..inputs import Floats, Labels, spans
 from .cells import distances_from
-from .crossing import Indices, Neighbours, Tallies, search_centres
-from .vectors import LANES, aligned
+from .crossing import BATCH, RUN, Batches, Indices, Neighbours, Room, search_centres
+from .vectors import aligned
 
 ALL = slice(None)
 DISTANCES_AT_ONCE = 2**17
@@ -36,71 +36,90 @@ def split(code: int, n_features: int) -> NDArray[np.bool_]:
 
 
 def _neighbours(features: Floats, centres: Indices) -> Neighbours:
-    distances, norms = distances_from(features, centres)
     if len(features) > 1:
-        return Neighbours(distances, distances.argsort(axis=1), norms)
-    return Neighbours(distances, _outside_in(distances, features[0].argsort()), norms)
+        distances, norms = distances_from(features, centres)
+        return Neighbours(distances.argsort(axis=1), np.sort(distances, axis=1), norms)
+    (values,), shape = features, (len(centres), features.shape[1])
+    order, distances, ascending = np.empty(shape, np.intp), np.empty(shape), values.argsort()
+    _outside_in(values[ascending], ascending, values[centres], order, distances)
+    return Neighbours(order, distances, np.abs(values[centres]))
 
 
-@compiled
-def _outside_in(distances: Floats, ascending: Indices) -> Indices:
+@compiled(_nrt=False)
+def _outside_in(
+    ranked: Floats, ascending: Indices, middles: Floats, order: Indices, distances: Floats
+) -> None:
     """On one feature the farthest row is at an end of the sort order, so one sort serves all."""
-    order = np.empty(distances.shape, dtype=np.intp)
-    for c, own in enumerate(distances):
-        low, high = 0, len(own) - 1
-        for place in range(len(own) - 1, -1, -1):
-            first, last = ascending[low], ascending[high]
-            is_first = own[first] > own[last]
-            order[c, place] = first if is_first else last
-            low, high = low + is_first, high - (not is_first)
-    return order
+    for c in range(len(middles)):
+        low = np.uintp(0)
+        for place in range(len(ranked) - 1, -1, -1):
+            high = low + np.uintp(place)
+            below, above = abs(ranked[low] - middles[c]), abs(ranked[high] - middles[c])
+            order[c, place] = ascending[low if below > above else high]
+            distances[c, place] = max(below, above)
+            low += np.uintp(below > above)
 
 
-def _in_lanes(labelings: Labels) -> Tallies:
-    """Membership of group 0 as (batches, rows, LANES), the last batch filled with repeats."""
-    padded = labelings.take(np.arange(-(-len(labelings) // LANES) * LANES), axis=0, mode="clip")
-    batches = (padded == 0).reshape(-1, LANES, labelings.shape[1])
-    members = aligned((len(batches), labelings.shape[1], LANES), np.int16)
-    members[:] = batches.transpose(0, 2, 1)
-    return members
+def _in_batches(features: Floats, labelings: Labels) -> tuple[Batches, Indices]:
+    """The labelings, and one row of each set of copies.
+
+    Copies must agree in the first labeling too, so that its best centre is in the right group.
+    """
+    count, size = labelings.shape
+    in_group = np.zeros((2, -(-count // BATCH) * BATCH, size), dtype=np.uint8)
+    in_group[:, :count] = labelings == 0, labelings != 0
+    in_group = in_group.reshape(2, -1, BATCH, size).transpose(0, 1, 3, 2)
+    members = aligned(in_group.shape[1:], np.uint8)
+    members[:] = in_group[0]
+    even_then_odd = np.concatenate([in_group[..., ::2], in_group[..., 1::2]], axis=-1)
+    bits = np.packbits(even_then_odd, bitorder="little").view("<u8").reshape(2, -1, size, 2)
+    keys = np.vstack([features, labelings[0]])
+    order = np.lexsort(keys)
+    is_new = np.append(True, (keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0))
+    merged = np.zeros_like(bits)
+    merged[:, :, order[is_new]] = np.bitwise_or.reduceat(
+        bits[:, :, order], np.flatnonzero(is_new), axis=2
+    )
+    return Batches(members, *merged), np.sort(order[is_new])
 
 
-def _search(shared: tuple[Floats, Tallies], tile: tuple[int, range]) -> TileResult:
-    features, members = shared
-    left, centres = split(tile[0], len(features)), np.array(tile[1], dtype=np.intp)
-    best, at = np.zeros((len(members), LANES)), np.zeros(2, dtype=np.intp)
-    room = aligned((2, features.shape[1] + 1, LANES), np.int16)
+def _search(shared: tuple[Floats, Batches], tile: tuple[int, Indices]) -> TileResult:
+    (features, batches), (code, centres) = shared, tile
+    left, size = split(code, len(features)), features.shape[1]
     sides = _neighbours(features[left], centres), _neighbours(features[~left], centres)
-    search_centres(*sides, centres, members, room, best, at)
-    return {"best": best.ravel(), "at": at}
+    room = Room(
+        *np.zeros((5, size), dtype=np.intp), *aligned((3, size // RUN + 1, BATCH), np.uint16)
+    )
+    best = np.zeros((len(batches.members), BATCH))
+    at = search_centres(*sides, centres, batches, room, best, aligned(best.shape, np.float32))
+    return {"best": best.ravel(), "at": np.array(at)}
 
 
-def _tiles(features: Floats, members: Tallies, share: slice = ALL) -> list[tuple[int, range]]:
+def _tiles(features: Floats, batches: Batches, centres: Indices) -> list[tuple[int, Indices]]:
     n_features, size = features.shape
-    step = max(1, min(DISTANCES_AT_ONCE, STEPS_PER_TILE // len(members)) // size)
-    centres = range(size)[share]
+    step = min(DISTANCES_AT_ONCE, STEPS_PER_TILE // len(batches.members)) // size
     return [
-        (code, centres[start : start + step])
+        (code, centres[span].copy())
         for code in range(2 ** (n_features - 1) - 1)
-        for start in range(0, len(centres), step)
+        for span in spans(len(centres), step)
     ]
 
 
-def joint_values(features: Floats, labelings: Labels, centres: slice = ALL) -> Floats:
-    """MAC of (features, rows) under each labeling, about some centres, on this thread alone."""
-    members = _in_lanes(labelings)
-    best = np.zeros(len(members) * LANES)
-    for tile in _tiles(features, members, centres):
-        np.maximum(best, _search((features, members), tile)["best"], out=best)
+def joint_values(features: Floats, labelings: Labels, share: slice = ALL) -> Floats:
+    """MAC of (features, rows) under each labeling, about a share of the centres, on this thread."""
+    batches, centres = _in_batches(features, labelings)
+    best = np.zeros(len(batches.members) * BATCH)
+    for tile in _tiles(features, batches, centres[share]):
+        np.maximum(best, _search((features, batches), tile)["best"], out=best)
     return best[: len(labelings)]
 
 
 def joint_search(features: Floats, labelings: Labels) -> tuple[Floats, Maximum]:
     """MAC under each labeling, on all workers, and where the first labeling's is attained."""
-    members = _in_lanes(labelings)
-    tiles = _tiles(features, members)
-    values, where = np.zeros(members.shape[0] * LANES), (0, 0, 0)
-    parts = map_tiles(_search, (features, members), tiles, label="Counting cells")
+    batches, centres = _in_batches(features, labelings)
+    tiles = _tiles(features, batches, centres)
+    values, where = np.zeros(len(batches.members) * BATCH), (0, 0, 0)
+    parts = map_tiles(_search, (features, batches), tiles, label="Counting cells")
     for part, (code, _) in zip(parts, tiles, strict=True):
         if part["best"][0] > values[0]:
             where = code, int(part["at"][0]), int(part["at"][1])

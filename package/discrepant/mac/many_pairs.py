@@ -1,116 +1,152 @@
 """MAC₂ of many pairs of features at once.
 
 For one centre and edge each feature has one ball, which serves all of its pairs, and the rows in
-two balls are an AND and a bit count. So balls are drawn for a few edges and for blocks of features,
-and then each block meets each other block.
+two balls are an AND and a bit count. So balls are drawn for a batch of centres and edges, and then
+each feature meets each block of its partners.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled
-from ..inputs import Floats, Labels
+from ..inputs import Floats, Labels, spans
 from .bitsets import (
-    SLAB,
-    STRIPE_WORDS,
+    BLOCK,
+    TABLES,
+    WORD,
+    WORDS,
+    Layout,
     Words,
+    describe_balls,
     draw_balls,
     lay_out,
-    observed_rows,
+    start_of,
 )
-from .meetings import N_TERMS, Blocks, Singles, bar_of, describe, meet, meet_with_gaps
+from .meetings import Gaps, Meetings, bar_of, raise_best, sift
 from .vectors import LANES, aligned
 
 Indices = NDArray[np.intp]
 
-EDGES_AT_ONCE = 32
+# Every feature meets one strip of blocks before the next, so that the strip stays in cache.
+STRIP_BYTES = 2**15
+TABLES_AT_ONCE = 2**18
 
 
 def pair_maxima(
-    left: Floats, right: Floats | None, labels: Labels, centres: range, floors: Floats | float = 0.0
+    left: Floats, right: Floats | None, labels: Labels, centres: range, floors: Floats
 ) -> Floats:
     """The largest chi-square, over some centres, of each left feature with each right one.
 
-    Both are (features, rows), and a pair is counted on the rows that both have. With no
-    ``right``, the left features are paired among themselves, above the diagonal only. A pair
-    that does not pass its floor gets the floor; high floors save time.
+    Both are (features, rows), and a pair is counted on the rows that both have. With no ``right``,
+    the left features are paired among themselves. A pair that does not pass its floor gets the
+    floor, so high floors save time, and infinite ones skip their pairs.
 
     >>> xor = np.array([[0.0, 0, 1, 1, 0, 0, 1, 1], [0, 0, 1, 1, 1, 1, 0, 0]])
-    >>> float(pair_maxima(xor, None, np.repeat([0, 1], 4), range(8))[0, 1])
-    8.0
+    >>> pair_maxima(xor, None, np.repeat([0, 1], 4), range(8), np.zeros((2, 2))).tolist()
+    [[0.0, 8.0], [8.0, 0.0]]
     """
-    sides = [left] if right is None else [left, right]
-    places, shifts = lay_out(labels)
-    blocks = _blocks(sides, places, shifts)
-    n_left, spare = -(-len(left) // LANES), -len(left) % LANES
-    first_right = 0 if right is None else n_left
-    meetings = np.array(
-        [
-            (i, j, 0 if i else spare)
-            for i in range(n_left)
-            for j in range(max(i, first_right), len(blocks.values))
-        ]
+    layout, places = lay_out(labels)
+    values = _placed(left if right is None else np.concatenate([right, left]), layout, places)
+    room = (
+        aligned(values.shape[1:], np.float64),
+        aligned((len(values) // BLOCK * layout.end,), np.uint32),
     )
-    padded = np.full((n_left, LANES, len(blocks.values) - first_right, LANES), np.inf)
-    found = padded.reshape(n_left * LANES, -1)[spare:, -len(sides[-1]) :]
-    found[:] = floors
-    squares = np.s_[meetings[:, 0], :, meetings[:, 1] - first_right]
-    best = aligned((len(meetings), LANES, LANES), np.float64)
-    best[:] = padded[squares]
-    bars = aligned(best.shape, np.float32)
-    bars[:] = bar_of.py_func(best, np.count_nonzero(labels == 0), np.count_nonzero(labels))
-    groups = places[labels == 0], places[labels == 1]
-    _scan(blocks, meetings, places[centres], labels[centres] == 0, *groups, best, bars)
-    padded[squares] = best
-    return found
+    best = np.pad(floors, ((0, 0), (0, -floors.shape[1] % BLOCK)), constant_values=np.inf)
+    first_left = 0 if right is None else len(right)
+    has_gaps = np.isnan(values[:, places]).any(axis=1)
+    is_gappy = has_gaps[first_left : first_left + len(left), None] | has_gaps[: best.shape[1]]
+    by_block, is_wanted = best.reshape(len(left), -1, BLOCK), _any_in_block(best < np.inf)
+    for with_gaps in (False, True):
+        rows, blocks = _in_strips(is_wanted & (_any_in_block(is_gappy) == with_gaps), layout)
+        if len(rows):
+            gaps = _gaps(values, rows + first_left, blocks, layout) if with_gaps else None
+            meetings = _meetings(rows + first_left, blocks, by_block[rows, blocks], gaps, layout)
+            for tables in _tables(labels, centres):
+                _scan(values, *places[tables].astype(np.uint32), *room, gaps, layout, meetings)
+            by_block[rows, blocks] = meetings.best.reshape(-1, BLOCK)
+    return best[:, : floors.shape[1]]
 
 
-def _blocks(sides: list[Floats], places: Indices, shifts: Words) -> Blocks:
-    """Fill up each side's first block, where a triangle of pairs wastes least, with repeats."""
-    features = np.concatenate([np.pad(s, ((-len(s) % LANES, 0), (0, 0)), "edge") for s in sides])
-    by_block = features.reshape(-1, LANES, len(places))
-    count = len(by_block)
-    values = aligned((count, 2 * SLAB * len(shifts), LANES), np.float64)
-    values[:] = np.nan
-    values[:, places] = by_block.transpose(0, 2, 1)
-    return Blocks(
-        values,
-        shifts,
-        observed_rows(values),
-        np.isnan(by_block).any(axis=(1, 2)),
-        aligned((count, EDGES_AT_ONCE, len(shifts), STRIPE_WORDS * LANES), np.uint32),
-        aligned((count, EDGES_AT_ONCE, LANES), np.uint32),
-        aligned((count, EDGES_AT_ONCE, N_TERMS), np.float32),
+def _placed(features: Floats, layout: Layout, places: Indices) -> Floats:
+    """The values in the order of their bits, with NaN for spare bits, in whole blocks."""
+    shape = -(-len(features) // BLOCK) * BLOCK, (layout.end - WORDS) // LANES * WORD
+    values = aligned(shape, np.float64)
+    values[: len(features)] = np.nan
+    values[: len(features), places] = features
+    return values
+
+
+def _any_in_block(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return np.ascontiguousarray(flags).view(f"u{BLOCK}") > 0
+
+
+def _in_strips(is_wanted: NDArray[np.bool_], layout: Layout) -> tuple[Indices, Indices]:
+    """The marked rows and blocks of a matrix, strip by strip."""
+    rows, blocks = np.nonzero(is_wanted)
+    strips = blocks // max(1, STRIP_BYTES // (4 * layout.end))
+    order = strips.astype(np.uint16).argsort(kind="stable")
+    return rows[order], blocks[order]
+
+
+def _gaps(values: Floats, features: Indices, blocks: Indices, layout: Layout) -> Gaps:
+    is_observed = ~np.isnan(values)
+    words = np.packbits(is_observed, axis=1, bitorder="little").view("<u4")
+    slots = np.pad(words, ((0, 0), (WORDS // LANES, 0))).reshape(len(values) // BLOCK, BLOCK, -1)
+    observed = aligned((slots.size, TABLES), np.uint32)
+    observed[:] = slots.transpose(0, 2, 1).reshape(-1, 1)
+    ones = is_observed.astype(np.float32)
+    members, rows = (
+        (own @ own.T).reshape(len(own), -1, BLOCK)[features, blocks].ravel()
+        for own in (ones[:, : layout.n], ones)
+    )
+    return Gaps(observed.ravel(), members, rows.clip(min=1))
+
+
+def _meetings(
+    features: Indices, blocks: Indices, floors: Floats, gaps: Gaps | None, layout: Layout
+) -> Meetings:
+    n, size = (layout.n, layout.size) if gaps is None else (gaps.members, gaps.rows)
+    # No chi-square exceeds the number of rows.
+    bars = bar_of(floors.ravel().clip(max=2 * layout.size), n, size, layout)
+    return Meetings(
+        features=start_of(features.astype(np.uint32), layout),
+        blocks=blocks.astype(np.uint32) * layout.end,
+        best=floors.ravel(),
+        bars=bars.astype(np.float32),
+        passed=np.empty(len(blocks), dtype=np.uint64),
+        queue=np.empty(len(blocks), dtype=np.uint32),
+        pairs=np.empty(floors.size, dtype=np.uint32),
     )
 
 
-@compiled
-def _scan(
-    blocks: Blocks,
-    meetings: Indices,
-    centres: Indices,
-    in_first: NDArray[np.bool_],
-    first: Indices,
-    second: Indices,
-    best: Floats,
-    bars: Singles,
-) -> None:
-    """A meeting is a left block, a right block, and the first left feature that is no filler."""
-    n, m = len(first), len(second)
-    for c, centre in enumerate(centres):
+def _tables(labels: Labels, centres: range) -> Iterator[Indices]:
+    """The centres and their edges, some at a time, as (2, batches, TABLES)."""
+    for span in spans(len(centres), TABLES_AT_ONCE // len(labels)):
+        some = np.array(centres[span])
         # The centre as its own edge stands for its copies.
-        others = np.append(second if in_first[c] else first, centre)
-        step = -(-len(others) // -(-len(others) // EDGES_AT_ONCE))
-        for start in range(0, len(others), step):
-            edges = others[start : start + step]
-            for i in range(len(blocks.values)):
-                sizes = blocks.sizes[i]
-                draw_balls(blocks.values[i], centre, edges, blocks.shifts, blocks.balls[i], sizes)
-                for k in range(len(edges)):
-                    describe(sizes[k], n, n + m, blocks.terms[i, k])
-            for k in range(len(meetings)):
-                i, j, skipped = meetings[k, 0], meetings[k, 1], meetings[k, 2]
-                if blocks.has_gaps[i] or blocks.has_gaps[j]:
-                    meet_with_gaps(blocks, i, j, skipped, len(edges), best[k])
-                else:
-                    meet(blocks, i, j, skipped, len(edges), n, m, best[k], bars[k])
+        is_edge = (labels[some, None] != labels) | (some[:, None] == np.arange(len(labels)))
+        which, edges = np.nonzero(is_edge)
+        tables = np.pad([some[which], edges], ((0, 0), (0, -len(edges) % TABLES)), "edge")
+        yield tables.reshape(2, -1, TABLES)
+
+
+@compiled(_nrt=False)
+def _scan(
+    values: Floats,
+    centres: Words,
+    edges: Words,
+    distances: Floats,
+    balls: Words,
+    gaps: Gaps | None,
+    layout: Layout,
+    meetings: Meetings,
+) -> None:
+    for batch in range(len(centres)):
+        for f in range(len(values)):
+            start = start_of(f, layout)
+            draw_balls(values[f], centres[batch], edges[batch], distances, balls, start)
+        for block in range(0, len(balls), layout.end):
+            describe_balls(balls, block, layout)
+        raise_best(balls, gaps, layout, meetings, sift(balls, gaps, layout, meetings))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..execution.jit import compiled
+from ..execution.jit import inner
 
 # Storing a value blurs it by a few units in its last place.
 VALUE_BLUR = 4 * float(np.finfo(np.float64).eps)
@@ -12,7 +12,7 @@ DISTANCE_BLUR = 1e-11
 LARGEST_WHOLE, WHOLE_BLUR = 2.0**53, 0.75
 
 
-@compiled(inline="always")
+@inner(forceinline=True)
 def reach(centre: float, radius: float) -> float:
     """The largest distance from ``centre`` that ties with ``radius``.
 
@@ -22,6 +22,6 @@ def reach(centre: float, radius: float) -> float:
     >>> 0.4 - 0.3 <= 0.3 - 0.2, 0.4 - 0.3 <= reach(0.3, 0.3 - 0.2)
     (False, True)
     """
-    size = np.abs(centre)
-    blur = np.minimum(VALUE_BLUR * size, WHOLE_BLUR + size * (size > LARGEST_WHOLE))
+    size = abs(centre)
+    blur = min(VALUE_BLUR * size, WHOLE_BLUR + size * (size > LARGEST_WHOLE))
     return radius * (1 + DISTANCE_BLUR) + blur

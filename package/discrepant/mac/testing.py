@@ -20,7 +20,7 @@ from ..inputs import (
 )
 from ..results import TestResult, result
 from .cells import MacTable, count_cells
-from .crossing import MAX_ROWS
+from .chi_square import MAX_ROWS
 from .joint import Maximum, joint_search
 from .single import mac1_ball, mac1_values
 from .ties import sort_features

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..execution.jit import compiled, inner
 from ..inputs import Floats
 from .ties import Counts, Indices
-from .vectors import LANES, aligned, as_bits, lowest_bit, register
+from .vectors import LANES, aligned, as_bits, load, lowest_bit, register
 
 Heights = NDArray[np.int16]
 
@@ -106,11 +106,11 @@ def survey(cuts: Counts, below: Counts, walk: Walk) -> int:
 def steep_starts(walk: Walk, size: int, band: int, least: int) -> int:
     """List in ``walk.starts`` the cuts from which an arc of the band moves by at least so much."""
     highs, lows, scale, length = walk.highs, walk.lows, walk.scales[band], walk.lengths[band]
-    count, is_steep = 0, register(np.bool_, LANES)
+    count, is_steep = 0, register(np.uint8, LANES)
     for first in range(0, size, LANES):
         for i in range(LANES):
             is_steep[i] = largest_move(highs, lows, scale, first + i, length) >= np.int16(least)
-        mask = as_bits(is_steep)
+        mask = as_bits(load(is_steep, 0, LANES) > 0)
         while mask:
             start = first + lowest_bit(mask)
             walk.starts[np.uintp(count)] = start
