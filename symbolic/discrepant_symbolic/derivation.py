@@ -210,7 +210,7 @@ def _derive(kernel: Kernel) -> Derivation:
         delta0=_fill(expansion.DELTA0, kernel, 0),
         t1=_fill(expansion.T1, kernel, 2),
         variance_parts={k: _fill(v, kernel, 1) for k, v in expansion.VARIANCE_PARTS.items()},
-        h=tidy(tidy(h).xreplace({X: expansion.C / expansion.gamma})),
+        h=tidy(tidy(h).xreplace({X: expansion.C / expansion.gamma}), thoroughly=True),
         notes=tuple(notes),
     )
 

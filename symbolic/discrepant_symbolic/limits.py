@@ -8,10 +8,12 @@ The clock alone would refuse ordinary formulas on a slow machine, or on a first 
 SciPy. So work goes on until it has also taken as many steps as a fast machine would in that time.
 """
 
+import functools
 import inspect
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -26,14 +28,14 @@ CLOCK_READS_PER_SECOND = 30_000
 PATIENCE = 10
 # These have loops that call nothing and can run for hours. Watching every line elsewhere is slow.
 WATCHED_BY_LINE = (
-    "sympy.polys.densebasic",
-    "sympy.polys.densearith",
-    "sympy.polys.densetools",
-    "sympy.polys.galoistools",
-    "sympy.polys.rings",
-    "sympy.ntheory",
-    "mpmath.libmp.libhyper",
-    "mpmath.libmp.gammazeta",
+    "sympy/polys/densebasic",
+    "sympy/polys/densearith",
+    "sympy/polys/densetools",
+    "sympy/polys/galoistools",
+    "sympy/polys/rings",
+    "sympy/ntheory",
+    "mpmath/libmp/libhyper",
+    "mpmath/libmp/gammazeta",
 )
 
 T = TypeVar("T")
@@ -85,37 +87,48 @@ def attempt(seconds: float, work: Callable[[], T], otherwise: T) -> T:
 
 
 def _watch(allowance: _Allowance) -> Callable[..., Any]:
+    """The trace function. It runs at every call, so it does as little as it can."""
     steps = 0
 
-    def on_step(frame: FrameType, event: str, argument: object) -> Callable[..., Any] | None:
+    def look_at_clock(frame: FrameType) -> None:
         nonlocal steps
-        steps += 1
-        if (
-            steps >= STEPS_BETWEEN_CLOCK_READS
-            and event in ("call", "line")
-            and _can_raise_in(frame)
-        ):
+        if _can_raise_in(frame):
             steps = 0
             if allowance.is_spent(time.thread_time()):
                 raise _Stop("takes too long")
-        if event != "call":
-            return on_step
-        if frame.f_code.co_name == "_eval_power" and _is_huge_power(frame):
+
+    def on_line(frame: FrameType, event: str, argument: object) -> Callable[..., Any]:
+        nonlocal steps
+        steps += 1
+        if steps >= STEPS_BETWEEN_CLOCK_READS and event == "line":
+            look_at_clock(frame)
+        return on_line
+
+    def on_call(frame: FrameType, event: str, argument: object) -> Callable[..., Any] | None:
+        nonlocal steps
+        steps += 1
+        if steps >= STEPS_BETWEEN_CLOCK_READS:
+            look_at_clock(frame)
+        code = frame.f_code
+        if code.co_name == "_eval_power" and _is_huge_power(frame):
             raise _Stop("needs a number that is too large")
-        return on_step if _module(frame).startswith(WATCHED_BY_LINE) else None
+        return on_line if _is_watched(code.co_filename) else None
 
-    on_step.allowance = allowance  # type: ignore[attr-defined]
-    return on_step
+    on_call.allowance = allowance  # type: ignore[attr-defined]
+    return on_call
 
 
-def _module(frame: FrameType) -> str:
-    return frame.f_globals.get("__name__") or ""
+@functools.cache
+def _is_watched(file: str) -> bool:
+    return any(f"/{part}" in Path(file).as_posix() for part in WATCHED_BY_LINE)
 
 
 def _can_raise_in(frame: FrameType) -> bool:
     """Python discards errors raised in finalisers, which include generators being closed."""
     is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
-    return _module(frame).startswith(("sympy", "mpmath")) and not is_generator
+    return (frame.f_globals.get("__name__") or "").startswith(
+        ("sympy", "mpmath")
+    ) and not is_generator
 
 
 def _is_huge_power(frame: FrameType) -> bool:

@@ -13,8 +13,8 @@ MAX_DEGREE = 24
 
 
 @functools.lru_cache(maxsize=1024)
-def tidy(expression: sympy.Expr) -> sympy.Expr:
-    """The shortest form found in about a second.
+def tidy(expression: sympy.Expr, thoroughly: bool = False) -> sympy.Expr:
+    """The shortest form found by factoring and, if `thoroughly`, by SymPy's slow `simplify`.
 
     >>> x = sympy.Symbol("x", positive=True)
     >>> tidy(x * sympy.exp(-x) - sympy.exp(-x))
@@ -22,7 +22,7 @@ def tidy(expression: sympy.Expr) -> sympy.Expr:
     """
     steps = [gather]
     if sympy.count_ops(expression) <= MAX_OPERATIONS and has_small_degrees(expression):
-        steps += [_factor, sympy.simplify]
+        steps += [_factor, sympy.simplify] if thoroughly else [_factor]
     best = expression
     for step in steps:
         form = attempt(STEP_SECONDS, functools.partial(step, best), best)

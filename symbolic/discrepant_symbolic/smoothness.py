@@ -99,9 +99,24 @@ def _is_bounded_at_infinity(derivative: sympy.Expr) -> bool | None:
     if derivative.free_symbols == {X}:
         derivative = derivative.replace(lambda part: isinstance(part, PIECEWISE), _last_piece)
     terms = sympy.Add.make_args(derivative)
-    if all(_has_finite_limit(_envelope(term), sympy.oo) for term in terms):
+    if all(map(_stays_bounded, terms)):
         return True
     return _has_finite_limit(derivative, sympy.oo)
+
+
+def _stays_bounded(term: sympy.Expr) -> bool | None:
+    """Whether a product is bounded for large x. c·xᵏ·exp(−a·xᵇ) is, without SymPy's slow limit."""
+    envelope = _envelope(term)
+    match [f for f in sympy.Mul.make_args(envelope) if not _is_monomial(f)]:
+        case [sympy.exp() as decay]:
+            rate, power = decay.exp.as_coeff_exponent(X)
+            if rate.is_negative and power.is_positive and _is_monomial(decay.exp):
+                return True
+    return _has_finite_limit(envelope, sympy.oo)
+
+
+def _is_monomial(factor: sympy.Expr) -> bool:
+    return not any(part.has(X) for part in factor.as_coeff_exponent(X))
 
 
 def _last_piece(call: sympy.Expr) -> sympy.Expr:

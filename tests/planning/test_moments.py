@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 
 from discrepant import Kernel, Population, predict_power
 from discrepant.planning.alternative import PAIRS, Alternative
+from discrepant.planning.condensed import Condensed
 from discrepant.planning.exact import exact_mmd_squared
 from discrepant.planning.expansion import Expansion
 from discrepant.planning.integration import integrate, integrate_mmd_squared
 from discrepant.planning.quadratic_form import QuadraticForm, Spectrum
-from discrepant.planning.studies import Studies
 from discrepant_symbolic import terms_at
 
 GAUSSIAN = Kernel("gaussian")
@@ -165,11 +165,42 @@ def test_exact_mmd_of_one_binary_feature():
     assert exact_mmd_squared(alternative, Kernel("laplacian"), 1) == pytest.approx(expected, 1e-5)
 
 
-def test_compressed_studies_have_the_distances_of_full_ones():
-    alternative = pair(60, {"spikes": 9}, {"spikes": 4, "cov": 2, "mean": 0.5})
-    rows = Studies(alternative, 5).draw((2, 3), 40_000, np.random.default_rng(0))
-    assert rows.shape[2] == 7
-    for (i, j), cumulants in zip([(0, 1), (3, 4), (1, 2)], alternative.cumulants, strict=True):
+WIDE = [
+    (60, {"spikes": 9}, {"spikes": 4, "cov": 2, "mean": 0.5}),
+    (3000, {"ar1": 0.6}, {"ar1": 0.6, "mean": 0.3}),
+    (3000, {"ar1": 0.3}, {"bands": [-0.4], "mean": np.arange(3000) < 50}),
+    (2000, {"spectrum": 1 / np.arange(1, 2001) ** 0.5}, {"cov": 0.05, "mean": 0.1}),
+    (400, {"cov": np.arange(400) % 2}, {"cov": np.arange(400) % 2, "mean": 0.5}),
+]
+
+
+@pytest.mark.parametrize(("p", "x", "y"), WIDE)
+def test_condensed_studies_have_the_distances_of_full_ones(p, x, y):
+    alternative = pair(p, *({**k, "mean": 1.0 * k.get("mean", 0)} for k in (x, y)))
+    rows = Condensed(alternative, 4).studies((2, 2), 20_000, np.random.default_rng(0))
+    assert rows.shape[2] < p / 5
+    for (i, j), cumulants in zip([(0, 1), (2, 3), (1, 2)], alternative.cumulants, strict=True):
         squared = ((rows[:, i] - rows[:, j]) ** 2).sum(axis=1)
-        assert squared.mean() == pytest.approx(cumulants[0], rel=0.005)
-        assert squared.var() == pytest.approx(cumulants[1], rel=0.04)
+        assert squared.mean() == pytest.approx(cumulants[0], abs=4 * stats.sem(squared))
+        assert squared.var() == pytest.approx(cumulants[1], rel=0.05)
+
+
+def test_condensed_twins_keep_a_difference_in_covariance():
+    x, y = ({"cov": 1 + slope * np.linspace(-1, 1, 40_000)} for slope in (0.3, 0.9))
+    alternative = pair(40_000, x, y)
+    value, error = integrate_mmd_squared(alternative, GAUSSIAN, 4e4)
+    assert error < 0.02 * value
+    assert value == pytest.approx(exact_mmd_squared(alternative, GAUSSIAN, 4e4), abs=3 * error)
+
+
+def test_a_long_memory_is_not_condensed():
+    assert Condensed(pair(1500, {"ar1": 0.99}, {"ar1": 0.99, "mean": 1}), 4).width == 1500
+
+
+def test_unrelated_matrices_take_the_series_only_where_it_is_precise():
+    for p, source in (400, "series"), (40, "exact"):
+        alternative = pair(p, {"ar1": 0.3}, {"ar1": 0.5, "mean": 0.02})
+        prediction = predict_power(*alternative.populations, 100, bandwidth=2 * p)
+        exact = exact_mmd_squared(alternative, GAUSSIAN, 2 * p)
+        assert prediction.mmd_source == source
+        assert prediction.mmd_squared == pytest.approx(exact, rel=1e-3)

@@ -94,8 +94,10 @@ def test_power_traces_equal_matrix_products(other):
     first, second = Population(0, MATRIX).covariance, Population(0, other, n_features=3).covariance
     powers = [[np.linalg.matrix_power(c.matrix(), r) for r in range(4)] for c in (first, second)]
     expected = np.einsum("aij,bji->ab", *powers)
-    np.testing.assert_allclose(power_traces(first, second, 3), expected)
-    np.testing.assert_allclose(power_traces(second, first, 3), expected.T)
+    np.testing.assert_allclose(power_traces(first, second, 3), expected, rtol=1e-6)
+    np.testing.assert_allclose(power_traces(second, first, 3), expected.T, rtol=1e-6)
+    low = np.add.outer(range(4), range(4)) <= 2
+    np.testing.assert_allclose(power_traces(first, second, 3)[low], expected[low], rtol=1e-13)
 
 
 def test_a_hundred_thousand_features_need_no_matrix():

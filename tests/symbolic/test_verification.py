@@ -103,6 +103,8 @@ def test_nothing_is_both_proved_and_refuted(layers, sign):
         ("max(0, 1 - sqrt(x))^3", "fails", "g‴ breaks at r = 1."),
         ("exp(-abs(x - 2))", "fails", "g′ breaks at r = 1.414"),
         ("linear", "fails", "g′ is unbounded as r → ∞"),
+        ("exp(x/1000)", "fails", "g′ is unbounded as r → ∞"),
+        ("x*exp(-1/(1 + x))", "fails", "g′ is unbounded as r → ∞"),
         ("exp(-x^0.75)", "fails", "g″ is unbounded as r → 0"),
         ("exp(-x^1.499)", "fails", "g‴ is unbounded as r → 0"),
         ("exp(-x^b)", "undecided", "give them values"),

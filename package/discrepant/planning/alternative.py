@@ -1,8 +1,9 @@
 """Two populations side by side, and the moments of the squared distances between their rows."""
 
 import math
+from copy import copy
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,8 @@ import discrepant_symbolic
 
 from ..calibration import pearson3_tail
 from ..inputs import Floats, InputError
-from .covariance import Dense, Diagonal, power_traces, shared_spectra, spectrum_along
+from .covariance import Dense, Diagonal, power_traces, shared_basis
+from .laws import Law
 from .population import Population
 
 if TYPE_CHECKING:
@@ -21,6 +23,17 @@ PAIRS = (0, 0), (1, 1), (0, 1)
 DEGREE = 4
 ROUNDING = 1e-12
 MOST_PROBES = 256
+
+
+class Axes(NamedTuple):
+    """Each group's variances, and the difference in means, along eigenvectors that they share.
+
+    ``error`` is 0 if these are exact, and otherwise the share of tr Σ² that they miss.
+    """
+
+    variances: Floats
+    gap: Floats
+    error: float
 
 
 class Alternative:
@@ -143,28 +156,38 @@ class Alternative:
         return tuple(name for name, differs in unlike.items() if differs)
 
     @cached_property
-    def simplest(self) -> tuple[Population, Population]:
-        """Populations with the same distances: normal ones are turned onto their shared axes."""
-        x, y = self.populations
-        shared = shared_spectra(x.covariance, y.covariance) if self.is_normal else None
-        if not (shared and x.covariance.has_exact_spectrum and y.covariance.has_exact_spectrum):
-            return x, y
-        first, second, basis = shared
-        return Population(basis.rotate(self.gap), first), Population(0, second)
+    def axes(self) -> Axes | None:
+        """The groups along their shared eigenvectors, or None if they have none."""
+        first, second = (p.covariance for p in self.populations)
+        basis = shared_basis(first, second)
+        if basis is None:
+            return None
+        variances = np.array([first.eigenvalues, second.eigenvalues])
+        error = max(first.spectrum_error, second.spectrum_error)
+        return Axes(variances, basis.rotate(self.gap), error)
 
     @cached_property
-    def difference_spectra(self) -> list[tuple[Floats, Floats]] | None:
-        """For each of `PAIRS`, the variance and mean of a difference of rows along its own axes."""
-        x, y = self.simplest
-        if not (x.covariance.has_exact_spectrum and y.covariance.has_exact_spectrum):
-            return None
-        if isinstance(x.covariance, Diagonal) and isinstance(y.covariance, Diagonal):
-            between = x.covariance.variances + y.covariance.variances, x.mean - y.mean
-        elif Dense in (type(x.covariance), type(y.covariance)):
-            between = spectrum_along(x.covariance.matrix() + y.covariance.matrix(), self.gap)
-        else:
-            return None
-        return [*((2 * p.covariance.eigenvalues, 0 * self.gap) for p in (x, y)), between]
+    def simplest(self) -> tuple[Population, Population]:
+        """Populations with the same distances: normal ones are turned onto their shared axes."""
+        if not self.is_normal or self.axes is None or self.axes.error:
+            return self.populations
+        first, second = self.axes.variances
+        return Population(self.axes.gap, first), Population(0, second)
+
+    @cached_property
+    def made_normal(self) -> "Alternative":
+        """Normal populations with the same means and covariances."""
+        x, y = map(copy, self.populations)
+        x.law = y.law = Law()
+        return self if self.is_normal else Alternative(x, y)
+
+    @cached_property
+    def product_kurtosis(self) -> float:
+        """About how far the product of two rows is from normal, as an excess kurtosis."""
+        return max(
+            (p.law.excess_kurtosis + 3) ** 2 * self.trace(g, g, g, g) / self.trace(g, g) ** 2
+            for g, p in enumerate(self.populations)
+        )
 
     def median_distance(self, share: float) -> float:
         """The median pooled squared distance, with a Pearson III law for each kind of pair."""
@@ -197,5 +220,5 @@ def alternative_of(pop_x: Any, pop_y: Any) -> Alternative:
     return _recent(pop_x, pop_y)
 
 
-# Two unrelated matrices take an eigendecomposition to pair, which a loop should pay for once.
+# Two unrelated matrices take a product of matrices to pair, which a loop should pay for once.
 _recent = lru_cache(maxsize=2)(Alternative)

@@ -1,6 +1,7 @@
 """Covariances, each held in the cheapest form that is exact."""
 
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,8 +17,8 @@ class Covariance:
 
     variances: Floats
     eigenvalues: Floats
-    # False where `eigenvalues` and `rotate` only approach those of Σ as it grows.
-    has_exact_spectrum = True
+    # The share of tr Σ² that `eigenvalues` miss, where they only approach those of Σ as it grows.
+    spectrum_error = 0.0
 
     @property
     def n_components(self) -> int:
@@ -79,7 +80,7 @@ class Dense(Covariance):
         return half @ half.T
 
     def times(self, vector: Floats) -> Floats:
-        return self._matrix @ vector
+        return self._matrix @ vector if vector.any() else np.zeros(len(vector))
 
     def root_times(self, rows: Floats) -> Floats:
         if rows.ndim == 1:
@@ -103,12 +104,15 @@ class Stationary(Covariance):
     def __init__(self, by_lag: Floats) -> None:
         size = len(by_lag)
         wrapped = np.roll(by_lag[::-1], 1)
-        self.has_exact_spectrum = np.array_equal(by_lag, wrapped)
-        ring = by_lag if self.has_exact_spectrum else np.r_[by_lag, by_lag[-1], by_lag[:0:-1]]
+        is_circulant = np.array_equal(by_lag, wrapped)
+        ring = by_lag if is_circulant else np.r_[by_lag, by_lag[-1], by_lag[:0:-1]]
         self.by_lag, self.variances = by_lag, np.full(size, by_lag[0])
         self._ring_size, self._ring_spectrum = len(ring), _nonnegative(np.fft.rfft(ring).real)
         nearest = by_lag + (wrapped - by_lag) * np.arange(size) / size
         self.eigenvalues = _nonnegative(np.fft.fft(nearest).real)
+        if not is_circulant:
+            missed = 1 - self.eigenvalues @ self.eigenvalues / _trace_of_product(self, self)
+            self.spectrum_error = max(float(missed), ROUNDING)
 
     @property
     def n_components(self) -> int:
@@ -148,20 +152,18 @@ def from_matrix(matrix: Floats) -> Covariance:
     return Dense((matrix + matrix.T) / 2)
 
 
-def shared_spectra(
-    first: Covariance, second: Covariance
-) -> tuple[Floats, Floats, Covariance] | None:
-    """Both sets of eigenvalues and the owner of their eigenvectors, if those plainly agree."""
+def shared_basis(first: Covariance, second: Covariance) -> Covariance | None:
+    """The one whose eigenvectors serve both, each eigenvalue in its place, if that is plain."""
     if first.is_scalar or second.is_scalar:
-        return first.eigenvalues, second.eigenvalues, second if first.is_scalar else first
+        return second if first.is_scalar else first
     if type(first) is not type(second):
         return None
     if not isinstance(first, Dense):
-        return first.eigenvalues, second.eigenvalues, first
+        return first
     ratio = second.variances.sum() / first.variances.sum()
-    if np.abs(second.matrix() - ratio * first.matrix()).max() > 1e-13 * second.variances.max():
-        return None
-    return first.eigenvalues, ratio * first.eigenvalues, first
+    rows = zip(first.matrix(), second.matrix(), strict=True)
+    slack = 1e-13 * second.variances.max()
+    return first if all(np.abs(b - ratio * a).max() <= slack for a, b in rows) else None
 
 
 def spectrum_along(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
@@ -178,27 +180,38 @@ def power_traces(first: Covariance, second: Covariance, degree: int) -> Floats:
         first, second = (
             Dense(c.matrix()) if isinstance(c, Stationary) else c for c in (first, second)
         )
-    shared = shared_spectra(first, second)
-    spectra = shared[:2] if shared else (first.eigenvalues, second.eigenvalues)
-    left, right = (np.vander(values, degree + 1, increasing=True) for values in spectra)
-    table = left.T @ (right if shared else _overlap_times(first, second, right))
-    for place, one, other in (
-        ((2, 0), first, first),
-        ((1, 1), first, second),
-        ((0, 2), second, second),
-    ):
+    left, right = (_powers(c.eigenvalues, degree) for c in (first, second))
+    is_shared = shared_basis(first, second) is not None
+    table = left @ (right.T if is_shared else _overlap_times(first, second, right.T))
+    table[:, 0], table[0] = left.sum(axis=1), right.sum(axis=1)
+    for a, b, one, other in (2, 0, first, first), (1, 1, first, second), (0, 2, second, second):
         if isinstance(one, Stationary) and isinstance(other, Stationary):
-            products = one.by_lag * other.by_lag * np.arange(len(one.by_lag), 0, -1)
-            table[place] = 2 * products.sum() - products[0]
+            table[a, b] = _trace_of_product(one, other)
+    if not is_shared and isinstance(first, Dense) and isinstance(second, Dense):
+        table[1, 1] = np.vdot(first.matrix(), second.matrix())
     return table
+
+
+def _powers(values: Floats, degree: int) -> Floats:
+    """A row for each power, from 0."""
+    return np.array([np.ones(len(values)), *accumulate([values] * degree, np.multiply)])
+
+
+def _trace_of_product(first: Stationary, second: Stationary) -> float:
+    products = first.by_lag * second.by_lag * np.arange(len(first.by_lag), 0, -1)
+    return 2 * products.sum() - products[0]
 
 
 def _overlap_times(first: Covariance, second: Covariance, columns: Floats) -> Floats:
     """Multiply by the squared cosines between the first eigenvectors and the second."""
-    if isinstance(second, Dense):
-        return first.rotate(second.eigenvectors.T).T ** 2 @ columns
+    if isinstance(first, Dense) and isinstance(second, Dense):
+        # Only small corrections come from here, so single precision is enough.
+        left, right = (c.eigenvectors.astype(np.float32) for c in (first, second))
+        return np.square(left.T @ right, dtype=np.float64) @ columns
     if isinstance(first, Dense):
         return first.eigenvectors.T**2 @ columns
+    if isinstance(second, Dense):
+        return second.eigenvectors**2 @ columns
     # Each wave is spread evenly over the axes.
     return np.broadcast_to(columns.mean(axis=0), columns.shape)
 

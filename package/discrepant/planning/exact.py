@@ -5,16 +5,15 @@ A kernel that is positive definite in every dimension is such a mixture, and lea
 """
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from ..inputs import Floats
 from .alternative import PAIRS, Alternative
-from .covariance import Diagonal
-from .laws import Law
+from .covariance import Dense, Diagonal, spectrum_along
 
 if TYPE_CHECKING:
     from discrepant_symbolic import Kernel
@@ -29,24 +28,32 @@ VANISHED = -70.0
 MOST_UNLIKE_FEATURES = 16
 LEAST_DEGREES_OF_FREEDOM = 12
 
+# From rates t to log E exp(−t‖a − b‖²), for one kind of pair.
 LogTransform = Callable[[Floats], Floats]
 
 
 def exact_mmd_squared(alternative: Alternative, kernel: "Kernel", bandwidth: float) -> float | None:
     """MMD², or None where the kernel is no such mixture or the transforms are out of reach."""
-    unit = alternative.cumulants[:, 0].mean()
-    weights = _mixture(kernel, unit / bandwidth)
-    transforms = None if weights is None else _log_transforms(alternative)
-    if weights is None or transforms is None:
+    weights = _mixture(kernel, alternative.cumulants[:, 0].mean() / bandwidth)
+    if weights is None or (values := _gaussian_mmds(alternative)) is None:
         return None
-    total = 0.0
+    return float(values @ weights)
+
+
+@lru_cache(maxsize=2)  # They serve every kernel and bandwidth.
+def _gaussian_mmds(alternative: Alternative) -> Floats | None:
+    """The MMD² of exp(−t‖·‖²) at each of `RATES`."""
+    find = _normal_transforms if alternative.is_normal else _independent_transforms
+    if (transforms := find(alternative)) is None:
+        return None
+    rates, values = RATES / alternative.cumulants[:, 0].mean(), np.zeros(len(RATES))
     for start in range(0, len(RATES), RATES_AT_ONCE):
         part = slice(start, start + RATES_AT_ONCE)
-        logs = np.array([transform(RATES[part] / unit) for transform in transforms])
-        total += np.array([1, 1, -2]) @ np.expm1(logs) @ weights[part]
+        logs = np.array([transform(rates[part]) for transform in transforms])
+        values[part] = np.array([1, 1, -2]) @ np.expm1(logs)
         if logs[:, -1].max() < VANISHED:
             break
-    return float(total)
+    return values
 
 
 @cache
@@ -71,30 +78,19 @@ def _mixture(kernel: "Kernel", typical: float) -> Floats | None:
     return weights if residual < LARGEST_RESIDUAL * variation else None
 
 
-def _log_transforms(alternative: Alternative) -> list[LogTransform] | None:
-    """log E exp(−t‖·‖²) for each kind of pair."""
-    if alternative.is_normal:
-        spectra = alternative.difference_spectra
-        return None if spectra is None else [_normal_transform(*spectrum) for spectrum in spectra]
-    populations = alternative.populations
-    means, variances = alternative.cumulants.T[:2]
-    is_smooth = (2 * means**2 / variances).min() >= LEAST_DEGREES_OF_FREEDOM
-    rule_holds = is_smooth or all(p.law.has_few_values for p in populations)
-    if not (rule_holds and all(isinstance(p.covariance, Diagonal) for p in populations)):
+def _normal_transforms(alternative: Alternative) -> list[LogTransform] | None:
+    """A transform for each of `PAIRS`, from the spectrum of the difference of two rows."""
+    x, y = (p.covariance for p in alternative.populations)
+    if x.spectrum_error or y.spectrum_error:
         return None
-    features = np.column_stack(
-        [*(p.covariance.variances**0.5 for p in populations), alternative.gap]
-    )
-    kinds, counts = np.unique(features, axis=0, return_counts=True)
-    if len(kinds) > MOST_UNLIKE_FEATURES:
+    if axes := alternative.axes:
+        between = axes.variances.sum(axis=0), axes.gap
+    elif isinstance(x, Dense) or isinstance(y, Dense):
+        between = spectrum_along(x.matrix() + y.matrix(), alternative.gap)
+    else:
         return None
-    laws = [p.law for p in populations]
-    return [
-        partial(
-            _independent_transform, laws[a], laws[b], kinds[:, [a, b, 2]] * [1, 1, a != b], counts
-        )
-        for a, b in PAIRS
-    ]
+    within = ((2 * c.eigenvalues, 0 * alternative.gap) for c in (x, y))
+    return [_normal_transform(*spectrum) for spectrum in (*within, between)]
 
 
 def _normal_transform(variances: Floats, means: Floats) -> LogTransform:
@@ -108,12 +104,25 @@ def _normal_transform(variances: Floats, means: Floats) -> LogTransform:
     return transform
 
 
-def _independent_transform(
-    first: Law, second: Law, kinds: Floats, counts: NDArray[np.intp], rates: Floats
-) -> Floats:
-    """``kinds`` has a row for each kind of feature: both standard deviations, and the mean gap."""
-    (u, u_weights), (v, v_weights) = first.gauss_rule, second.gauss_rule
-    one, other, gap = kinds.T[:, :, None, None]
-    squares = ((one * u[:, None] - other * v + gap) ** 2).reshape(len(kinds), -1)
-    drops = np.expm1(-rates[:, None, None] * squares) @ np.outer(u_weights, v_weights).ravel()
-    return np.log1p(np.maximum(drops, 1e-15 - 1)) @ counts
+def _independent_transforms(alternative: Alternative) -> list[LogTransform] | None:
+    """A transform for each of `PAIRS`, as a product over uncorrelated features."""
+    x, y = populations = alternative.populations
+    means, variances = alternative.cumulants.T[:2]
+    is_smooth = (2 * means**2 / variances).min() >= LEAST_DEGREES_OF_FREEDOM
+    rule_holds = is_smooth or all(p.law.has_few_values for p in populations)
+    if not (rule_holds and all(isinstance(p.covariance, Diagonal) for p in populations)):
+        return None
+    features = {"x": x.covariance.variances, "y": y.covariance.variances, "gap": alternative.gap}
+    kinds = pd.DataFrame(features).value_counts()
+    if len(kinds) > MOST_UNLIKE_FEATURES:
+        return None
+    *spreads, gaps = np.array(kinds.index.tolist()).T[:, :, None, None]
+    nodes = [np.sqrt(v) * p.law.gauss_rule[0] for v, p in zip(spreads, populations, strict=True)]
+
+    def transform(a: int, b: int, rates: Floats) -> Floats:
+        squares = ((nodes[a].mT - nodes[b] + gaps * (a != b)) ** 2).reshape(len(kinds), -1)
+        chances = np.outer(populations[a].law.gauss_rule[1], populations[b].law.gauss_rule[1])
+        drops = np.expm1(-rates[:, None, None] * squares) @ chances.ravel()
+        return np.log1p(np.maximum(drops, 1e-15 - 1)) @ kinds.to_numpy()
+
+    return [partial(transform, a, b) for a, b in PAIRS]

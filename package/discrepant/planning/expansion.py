@@ -1,5 +1,6 @@
 """The statistic's moments from a Taylor expansion of the kernel, where distances concentrate."""
 
+from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 # The expansion is trusted while its second-order corrections stay below this share.
 LARGEST_CORRECTION = 0.2
-# The series for MMD² is cut where a difference in shape only begins, so that needs more margin.
-LARGEST_CORRECTION_FOR_SHAPE = 0.03
+# Below this, the terms that it leaves out are too small to move the power.
+SMALL_CORRECTION = 0.03
 BETWEEN = 2
 
 
@@ -33,7 +34,7 @@ class Expansion:
         # The slope, averaged over the distances.
         self._slopes = self._first + self._third * self._spreads / 2
 
-    @property
+    @cached_property
     def correction(self) -> float:
         """How large the terms beyond the linear one are beside it; infinite if it vanishes."""
         with np.errstate(all="ignore"):
@@ -47,12 +48,16 @@ class Expansion:
         return self.correction < LARGEST_CORRECTION
 
     @property
+    def is_precise(self) -> bool:
+        """Whether it holds with a wide margin."""
+        return self.correction < SMALL_CORRECTION
+
+    @property
     def series_holds(self) -> bool:
-        """Whether `mmd_squared` can be trusted."""
-        unlike = self.alternative.shapes_differ
-        return self.correction < (
-            LARGEST_CORRECTION_FOR_SHAPE if unlike else LARGEST_CORRECTION / 2
-        )
+        """Whether `mmd_squared` can be trusted. It is cut where a difference in shape begins."""
+        if self.alternative.shapes_differ:
+            return self.is_precise
+        return self.correction < LARGEST_CORRECTION / 2
 
     def mmd_squared(self) -> float:
         """Δ₀ + T₁ + T₂ + T₃."""

@@ -15,6 +15,7 @@ from ..inputs import Floats
 from ..twosample.block_sums import check_finite
 from ..twosample.distances import Points, median_bandwidth
 from .alternative import Alternative
+from .condensed import Condensed
 from .quadratic_form import Spectrum
 
 if TYPE_CHECKING:
@@ -70,10 +71,10 @@ def integrate_mmd_squared(
     alternative: Alternative, kernel: "Kernel", bandwidth: float
 ) -> tuple[float, float]:
     """Estimate MMD², with its standard error."""
-    count = _block_count(alternative, WIDE_TWINS, LEAST_WIDE_BLOCKS, MOST_WIDE_BLOCKS)
+    blocks = _twin_distances(alternative, WIDE_TWINS, LEAST_WIDE_BLOCKS, MOST_WIDE_BLOCKS)
     signs = np.repeat([1.0, -1.0], WIDE_TWINS) / np.sqrt(WIDE_TWINS * (WIDE_TWINS - 1))
     values = []
-    for matrix in _twin_kernels(_twin_distances(alternative, WIDE_TWINS, count), kernel, bandwidth):
+    for matrix in _twin_kernels(blocks, kernel, bandwidth):
         values.append(signs @ matrix @ signs)
         mean, error = np.mean(values), np.std(values) / np.sqrt(max(len(values) - 1, 1))
         if len(values) >= LEAST_WIDE_BLOCKS and error <= RELATIVE_ERROR * abs(mean):
@@ -83,10 +84,10 @@ def integrate_mmd_squared(
 
 def sampled_median(alternative: Alternative, share: float) -> float:
     """The median bandwidth of large pooled samples."""
-    rng, (x, y) = np.random.default_rng(SEED), alternative.simplest
     size = int(np.clip(VALUES_TO_DRAW // 8 // alternative.n_features, 128, ROWS_FOR_MEDIAN))
     first = min(max(round(share * size), 1), size - 1)
-    samples = (np.vstack([x.sample(first, rng), y.sample(size - first, rng)]) for _ in range(8))
+    rng, condensed = np.random.default_rng(SEED), Condensed(alternative, size)
+    samples = (condensed.studies((first, size - first), 1, rng)[0] for _ in range(8))
     return float(np.mean([median_bandwidth(Points(rows - rows[0])) for rows in samples]))
 
 
@@ -109,10 +110,6 @@ def operator_traces(operator: Floats) -> Floats:
     return np.array([returns.sum(), np.vdot(square, operator), fourth])
 
 
-def _block_count(alternative: Alternative, twins: int, least: int, most: int) -> int:
-    return int(np.clip(VALUES_TO_DRAW // (twins * alternative.n_features), least, most))
-
-
 def _witness_halves(matrix: Floats) -> Floats:
     """Two independent estimates of E k(row, X) − E k(row, Y), centred within each group."""
     members = np.repeat(np.eye(2), TWINS // 2, axis=1)
@@ -133,30 +130,27 @@ def _twin_kernels(blocks: Iterable[Floats], kernel: "Kernel", bandwidth: float) 
 @lru_cache(maxsize=1)
 def _kept_distances(alternative: Alternative) -> list[Floats]:
     """At most 64 MiB, which the next kernel, bandwidth or sample size need not draw again."""
-    count = _block_count(alternative, TWINS, LEAST_BLOCKS, MOST_BLOCKS)
-    return list(_twin_distances(alternative, TWINS, count))
+    return list(_twin_distances(alternative, TWINS, LEAST_BLOCKS, MOST_BLOCKS))
 
 
-def _twin_distances(alternative: Alternative, twins: int, count: int) -> Iterator[Floats]:
+def _twin_distances(
+    alternative: Alternative, twins: int, least_blocks: int, most_blocks: int
+) -> Iterator[Floats]:
     """Blocks of the squared distances among rows of x and then their twins."""
     from scipy.special import ndtri
 
-    rng, populations = np.random.default_rng(SEED), alternative.simplest
-    variances = sum(p.covariance.variances for p in populations)
-    widest = np.argsort(-variances)[:STRATIFIED_COMPONENTS]
+    rng, condensed = np.random.default_rng(SEED), Condensed(alternative, twins)
+    count = int(np.clip(VALUES_TO_DRAW // (twins * condensed.width), least_blocks, most_blocks))
+    x, y = (p.covariance for p in condensed.populations)
+    widest = np.argsort(-x.variances - y.variances)[:STRATIFIED_COMPONENTS]
     # The widest components do not average out, so they get one draw in each slice of their range.
     slices = rng.permuted(np.tile(np.arange(twins * count), (len(widest), 1)), axis=1).T
     stratified = ndtri((slices + rng.uniform(1e-9, 1 - 1e-9, slices.shape)) / len(slices))
     with progress("Integrating", count) as advance:
         for leading in np.split(stratified, count):
-            scores = rng.standard_normal(
-                (twins, max(p.covariance.n_components for p in populations))
-            )
+            scores = rng.standard_normal((twins, max(x.n_components, y.n_components)))
             scores[:, widest] = leading
-            parts = (p.law.from_normal(scores[:, : p.covariance.n_components]) for p in populations)
-            rows = np.vstack(
-                [p.from_components(u) for p, u in zip(populations, parts, strict=True)]
-            )
+            rows = condensed.twins(scores, rng)
             rows -= rows.mean(axis=0)
             yield Points(rows).between(slice(None), slice(None))
             advance(1)

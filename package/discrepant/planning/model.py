@@ -1,7 +1,6 @@
-"""Choosing the cheapest approximation of power that holds."""
+"""The power at any group sizes: by formula where one holds, and otherwise by simulation."""
 
 import math
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,11 +8,9 @@ import numpy as np
 import discrepant_symbolic
 
 from ..inputs import InputError, check_choice
+from .allocation import Allocation
 from .alternative import Alternative
-from .exact import exact_mmd_squared
-from .expansion import Expansion
-from .integration import integrate, integrate_mmd_squared, sampled_median
-from .planned_test import PlannedTest, Signal
+from .planned_test import PlannedTest
 from .small_samples import simulated_power
 
 if TYPE_CHECKING:
@@ -21,17 +18,11 @@ if TYPE_CHECKING:
 
 # Allocations that differ by less than one of these steps, per doubling, share their moments.
 ALLOCATION_STEPS = 8
-# Beyond this relative spread of the distances, their median is found by sampling.
-WIDE_SPREAD = 0.3
-# The quadratic form needs groups this large, and larger ones when few directions carry the noise.
-LEAST_ROWS = 10
-ROWS_FOR_ONE_DIRECTION = 55
-LEAST_EFFECTIVE_PAIRS = 10
 # A group is simulated up to this multiple of the other, or up to this many rows if that is more.
 LARGEST_SIMULATED_RATIO = 5
 ALWAYS_SIMULATED = 80
-# The statistic's moments hold fourth powers of the kernel's values.
-LARGEST_KERNEL_VALUE = 1e65
+# Below this `product_kurtosis`, the components' law has averaged out of the distances.
+NEARLY_NORMAL = 0.05
 
 
 class Estimate(NamedTuple):
@@ -40,64 +31,6 @@ class Estimate(NamedTuple):
     power: float
     approximation: str
     standard_error: float = 0.0
-
-
-class Allocation:
-    """The statistic's moments when x has a given share of the rows, whatever their number."""
-
-    def __init__(self, alternative: Alternative, test: PlannedTest, share: float) -> None:
-        self.alternative, self.kernel, self.share = alternative, test.kernel, share
-        self.bandwidth = self._median() if isinstance(test.bandwidth, str) else test.bandwidth
-        typical = np.abs(self.kernel(alternative.cumulants[:, 0] / self.bandwidth)).max()
-        if typical > LARGEST_KERNEL_VALUE:
-            raise InputError(
-                f"The kernel reaches {typical:.3g} at these populations' distances, too much to "
-                "compute with. Scale `kernel=` down, or give a larger `bandwidth=`."
-            )
-        self.expansion = Expansion(alternative, self.kernel, self.bandwidth)
-
-    def _median(self) -> float:
-        means, variances = self.alternative.cumulants.T[:2]
-        if (np.sqrt(variances) / means).max() > WIDE_SPREAD:
-            return sampled_median(self.alternative, self.share)
-        return self.alternative.median_distance(self.share)
-
-    @cached_property
-    def mmd_squared(self) -> tuple[float, str, float]:
-        """The population MMD², how it was found, and its standard error."""
-        exact = exact_mmd_squared(self.alternative, self.kernel, self.bandwidth)
-        if exact is not None:
-            return exact, "exact", 0.0
-        if self.expansion.series_holds:
-            return self.expansion.mmd_squared(), "series", 0.0
-        value, error = integrate_mmd_squared(self.alternative, self.kernel, self.bandwidth)
-        return value, "integration", error
-
-    @cached_property
-    def _moments(self) -> tuple[Signal, float]:
-        shares = 1 - self.share, self.share
-        if self.expansion.holds:
-            found = {share: self.expansion.spectrum(share) for share in set(shares)}
-            spectra, kurtosis = [found[share] for share in shares], 3.0
-        else:
-            spectra, kurtosis = integrate(self.alternative, self.kernel, self.bandwidth, shares)
-        return Signal(self.mmd_squared[0], *spectra), kurtosis
-
-    @property
-    def signal(self) -> Signal:
-        """What the power at any sample size follows from."""
-        return self._moments[0]
-
-    @cached_property
-    def least_rows(self) -> float:
-        """How many rows the smaller group needs for the statistic to be a quadratic form."""
-        signal, kurtosis = self._moments
-        second, third, _ = signal.shuffled.traces
-        if not second > 1e-150:
-            return math.inf
-        concentration = min(abs(third) / second**1.5, 1.0)
-        for_close_pairs = math.sqrt(2 * LEAST_EFFECTIVE_PAIRS * kurtosis)
-        return max(LEAST_ROWS, ROWS_FOR_ONE_DIRECTION * concentration, for_close_pairs)
 
 
 class PowerModel:
@@ -128,7 +61,7 @@ class PowerModel:
     def estimate(self, n: int, m: int) -> Estimate:
         """The power, simulated if the groups are too small for `formula`."""
         if (n, m) not in self._estimates:
-            holds = self.is_paper or min(n, m) >= self.allocation(n, m).least_rows
+            holds = self.is_paper or self.allocation(n, m).is_quadratic_form(min(n, m))
             self._estimates[n, m] = self.formula(n, m) if holds else self._simulated(n, m)
         return self._estimates[n, m]
 
@@ -156,7 +89,7 @@ class PowerModel:
             )
         signal, name = terms.delta0 + terms.t1, "paper (11)"
         if not {"mean", "covariance"} & set(self.alternative.differences):
-            signal, name = self.allocation(n, m).mmd_squared[0], "paper (12)"
+            signal, name = self.allocation(n, m).mmd_squared.value, "paper (12)"
         return Estimate(float(ndtr(ndtri(self.test.alpha) + signal / terms.variance**0.5)), name)
 
     def _simulated(self, n: int, m: int) -> Estimate:
@@ -164,9 +97,12 @@ class PowerModel:
             return Estimate(0.0, "too few labelings")
         most = max(LARGEST_SIMULATED_RATIO * min(n, m), ALWAYS_SIMULATED)
         sizes = min(n, most), min(m, most)
-        if not self.test.can_reject(*sizes) or math.isinf(self.allocation(n, m).least_rows):
+        allocation, alternative = self.allocation(n, m), self.alternative
+        if sizes != (n, m) and not (self.test.can_reject(*sizes) and allocation.has_noise):
             sizes = n, m
-        power, runs = simulated_power(self.alternative, self.test, *sizes)
+        if allocation.expansion.is_precise and alternative.product_kurtosis < NEARLY_NORMAL:
+            alternative = alternative.made_normal
+        power, runs = simulated_power(alternative, self.test, *sizes)
         error = math.sqrt(power * (1 - power) / runs)
         if sizes != (n, m):
             # The formula's error comes from the small group, so it cancels in this difference.

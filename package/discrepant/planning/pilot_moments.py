@@ -83,9 +83,8 @@ class Pilot:
         if limit <= 0 or self.mmd_squared <= 0:
             return limit
         total = sum(self.sizes)
-        second, third, _ = self._spectrum(0.0, self.sizes[0] / total).traces
-        concentration = min(abs(third) / second**1.5, 1.0) ** (4 / 3)
-        error = np.sqrt(2 * concentration / total + 1 / total**2)
+        concentration = self._spectrum(0.0, self.sizes[0] / total).concentration
+        error = np.sqrt(2 * concentration ** (4 / 3) / total + 1 / total**2)
         distance = np.log(limit / self.mmd_squared)
         return self.mmd_squared * np.exp(
             np.sign(distance) * np.hypot(distance, ndtri(tail) * error)

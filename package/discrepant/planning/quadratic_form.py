@@ -30,6 +30,11 @@ class Spectrum(NamedTuple):
     traces: Floats
     forms: Floats
 
+    @property
+    def concentration(self) -> float:
+        """1 if one direction carries all the variance, and 1/√k if k directions share it."""
+        return min(abs(self.traces[1]) / self.traces[0] ** 1.5, 1.0)
+
     def scaled(self, factor: float) -> "Spectrum":
         """The same for a multiple of C."""
         powers = factor ** np.arange(1, 5)

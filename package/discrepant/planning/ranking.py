@@ -139,5 +139,5 @@ def _row(model: PowerModel, n: int, m: int, median: float) -> dict[str, Any]:
         "bandwidth": allocation.bandwidth,
         "times_median": allocation.bandwidth / median,
         **model.estimate(n, m)._asdict(),
-        "mmd_squared": allocation.mmd_squared[0],
+        "mmd_squared": allocation.mmd_squared.value,
     }

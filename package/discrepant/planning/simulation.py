@@ -11,6 +11,7 @@ import pandas as pd
 from ..execution import TileResult, map_tiles, require_memory
 from ..inputs import (
     DiscrepantWarning,
+    Floats,
     InputError,
     check_choice,
     check_count,
@@ -19,7 +20,7 @@ from ..inputs import (
 )
 from ..results import Result, TestResult, result
 from ..twosample import energy_test, mmd_test
-from .alternative import Alternative, alternative_of
+from .alternative import alternative_of
 from .planned_test import PlannedTest
 from .population import Population
 
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
 MAX_RUNS = 10**7
 RUNS_AT_ONCE = 5
 TESTS: dict[str, Callable[..., TestResult]] = {"mmd": mmd_test, "energy": energy_test}
+
+# Draws the two samples of one study.
+Draw = Callable[[np.random.Generator], list[Floats]]
 
 
 @result
@@ -115,7 +119,9 @@ def simulate_power(
     n, m = planned.check_size("n", n), planned.check_size("m", n if m is None else m)
     runs, seed = check_count("n_runs", n_runs, most=MAX_RUNS), seed_from(rng)
     tail = (1 - check_number("confidence", confidence, 0, 1)) / 2
-    count = rejections(alternative_of(pop_x, pop_y), planned, n, m, runs, seed, test)
+    x, y = alternative_of(pop_x, pop_y).simplest
+    require_memory(32 * (n + m) * x.n_features, "A simulated study", "Use predict_power.")
+    count = rejections(partial(_samples, x, y, n, m), planned, runs, seed, test)
     unused = {"kernel": None, "bandwidth": None} if test == "energy" else {}
     return SimulatedPower(
         power=count / runs,
@@ -133,35 +139,27 @@ def simulate_power(
     )
 
 
-def rejections(
-    alternative: Alternative,
-    planned: PlannedTest,
-    n: int,
-    m: int,
-    runs: int,
-    seed: int,
-    test: str = "mmd",
-) -> int:
+def rejections(draw: Draw, planned: PlannedTest, runs: int, seed: int, test: str = "mmd") -> int:
     """In how many of the runs the test rejects."""
-    require_memory(32 * (n + m) * alternative.n_features, "A simulated study", "Use predict_power.")
     options = planned.options
     if test == "energy":
         del options["kernel"], options["bandwidth"]
-    run = partial(TESTS[test], **options)
     tiles = [
         range(start, min(start + RUNS_AT_ONCE, runs)) for start in range(0, runs, RUNS_AT_ONCE)
     ]
-    shared = alternative.simplest, (n, m), run, seed
+    shared = draw, partial(TESTS[test], **options), seed
     with warnings.catch_warnings(action="ignore", category=DiscrepantWarning):
         done = map_tiles(_pvalues, shared, tiles, label="Simulating")
         return sum(int(np.count_nonzero(tile["pvalues"] <= planned.alpha)) for tile in done)
 
 
-def _pvalues(
-    shared: tuple[tuple[Population, Population], tuple[int, int], Callable[..., TestResult], int],
-    runs: range,
-) -> TileResult:
-    (x, y), (n, m), test, seed = shared
+def _samples(
+    x: Population, y: Population, n: int, m: int, rng: np.random.Generator
+) -> list[Floats]:
+    return [x.sample(n, rng), y.sample(m, rng)]
+
+
+def _pvalues(shared: tuple[Draw, Callable[..., TestResult], int], runs: range) -> TileResult:
+    draw, test, seed = shared
     streams = (np.random.default_rng([seed, run]) for run in runs)
-    pvalues = [test(x.sample(n, rng), y.sample(m, rng), rng=rng).pvalue for rng in streams]
-    return {"pvalues": np.array(pvalues)}
+    return {"pvalues": np.array([test(*draw(rng), rng=rng).pvalue for rng in streams])}

@@ -205,7 +205,7 @@ def first_reaching(reaches: Callable[[int], bool], least: int, guess: int) -> in
 def _formula_size(model: PowerModel, target: float, ratio: float) -> int | None:
     """The size by formula alone, searched from above so that rounding m keeps the allocation."""
     top = MAX_GROUP_SIZE
-    if not model.is_paper and math.isinf(model.allocation(top, partner(top, ratio)).least_rows):
+    if not model.is_paper and not model.allocation(top, partner(top, ratio)).has_noise:
         return None
     low, high = least_first_size(model.test, ratio) - 1, top
     while high - low > 1:
@@ -229,8 +229,8 @@ def _out_of_reach(model: PowerModel, target: float, ratio: float) -> InputError:
     reason = "Try another `kernel=` or `bandwidth=`."
     if not model.alternative.differences:
         reason = "The populations agree in their first four moments; say how they differ."
-    mmd_squared = model.allocation(MAX_GROUP_SIZE, partner(MAX_GROUP_SIZE, ratio)).mmd_squared[0]
+    mmd_squared = model.allocation(MAX_GROUP_SIZE, partner(MAX_GROUP_SIZE, ratio)).mmd_squared
     return InputError(
         f"No study of up to {MAX_GROUP_SIZE:,} rows a group reaches a power of {target:g}, "
-        f"since MMD² is {mmd_squared:.3g}. {reason}"
+        f"since MMD² is {mmd_squared.value:.3g}. {reason}"
     )

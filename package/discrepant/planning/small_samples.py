@@ -1,6 +1,7 @@
 """Power by simulating many small studies at once, for when no approximation holds."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +13,9 @@ from ..twosample.block_sums import check_finite, evaluate
 from ..twosample.distances import GivenDistances, median_bandwidth
 from ..twosample.weights import unbiased_mmd
 from .alternative import Alternative
+from .condensed import Condensed
 from .planned_test import PlannedTest
 from .simulation import rejections
-from .studies import Studies
 
 SEED = 0
 MOST_RUNS = 6000
@@ -36,31 +37,37 @@ def simulated_power(
 ) -> tuple[float, int]:
     """The share of simulated studies that reject, and their number."""
     total = n + m
-    studies = Studies(alternative, total)
-    affordable = min(PAIRS_TO_SIMULATE // total**2, VALUES_TO_DRAW // (total * studies.width))
-    runs = min(max(affordable, LEAST_RUNS), MOST_RUNS)
-    count = min(math.ceil(TAIL_PERMUTATIONS / test.alpha) - 1, test.n_resamples)
     if total > MAX_ROWS:
         raise InputError(
             f"No approximation holds here, since a few rows or close pairs decide the test, and "
             f"{total:,} rows are too many to simulate unasked. Use simulate_power, or a larger "
             "`bandwidth=`."
         )
-    if test.method != "permutation" or count > MOST_PERMUTATIONS:
-        return rejections(alternative, test, n, m, runs // 2, SEED) / (runs // 2), runs // 2
-    batch = max(1, CELLS_AT_ONCE // (total * max(total, studies.width)))
+    condensed = Condensed(alternative, total)
+    affordable = min(PAIRS_TO_SIMULATE // total**2, VALUES_TO_DRAW // (total * condensed.width))
+    runs = min(max(affordable, LEAST_RUNS), MOST_RUNS)
+    n_resamples = min(math.ceil(TAIL_PERMUTATIONS / test.alpha) - 1, test.n_resamples)
+    if test.method != "permutation" or n_resamples > MOST_PERMUTATIONS:
+        runs //= 2  # The real test takes one study at a time, which is slower.
+        return rejections(partial(_samples, condensed, n, m), test, runs, SEED) / runs, runs
+    batch = max(1, CELLS_AT_ONCE // (total * max(total, condensed.width)))
     batch = min(batch, MOST_STUDIES_AT_ONCE)
-    tiles = range(-(-runs // batch))
-    shared = studies, test, (n, m), batch, count
+    tiles = range(math.ceil(runs / batch))
+    shared = condensed, test, (n, m), batch, n_resamples
     pvalues = [t["pvalues"] for t in map_tiles(_batch, shared, tiles, label="Simulating")]
     return float(np.mean(np.concatenate(pvalues) <= test.alpha)), batch * len(tiles)
 
 
-def _batch(shared: tuple[Studies, PlannedTest, tuple[int, int], int, int], tile: int) -> TileResult:
+def _samples(condensed: Condensed, n: int, m: int, rng: np.random.Generator) -> list[Floats]:
+    return np.split(condensed.studies((n, m), 1, rng)[0], [n])
+
+
+def _batch(
+    shared: tuple[Condensed, PlannedTest, tuple[int, int], int, int], tile: int
+) -> TileResult:
     """The p-values of a batch of studies. Their rows are independent, so they share labelings."""
-    studies, test, sizes, batch, count = shared
-    rng = np.random.default_rng([SEED, tile])
-    rows = studies.draw(sizes, batch, rng)
+    condensed, test, sizes, batch, n_resamples = shared
+    rows = condensed.studies(sizes, batch, np.random.default_rng([SEED, tile]))
     matrices = _kernel_matrices(rows - rows[:, :1], test)
     total, row_sums = sum(sizes), matrices.sum(axis=2)
     (own, between), (_, other) = unbiased_mmd(np.array(sizes, dtype=float))
@@ -73,7 +80,7 @@ def _batch(shared: tuple[Studies, PlannedTest, tuple[int, int], int, int], tile:
         return (own + other - 2 * between) * inner + 2 * (between - own) * members @ row_sums.T
 
     design = Design(np.repeat([0, 1], sizes).astype(np.uint8), ("x", "y"))
-    null = permutation_null(statistics, design, count, tile, block=LABELINGS_AT_ONCE)
+    null = permutation_null(statistics, design, n_resamples, tile, block=LABELINGS_AT_ONCE)
     slack = RELATIVE_TOLERANCE * row_sums.mean(axis=1) * total * max(own, other)
     reached, itself = np.count_nonzero(null.values >= null.observed - slack, axis=0), not null.exact
     return {"pvalues": (reached + itself) / (len(null.values) + itself)}
