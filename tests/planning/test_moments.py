@@ -185,12 +185,27 @@ def test_condensed_studies_have_the_distances_of_full_ones(p, x, y):
         assert squared.var() == pytest.approx(cumulants[1], rel=0.05)
 
 
-def test_condensed_twins_keep_a_difference_in_covariance():
-    x, y = ({"cov": 1 + slope * np.linspace(-1, 1, 40_000)} for slope in (0.3, 0.9))
-    alternative = pair(40_000, x, y)
-    value, error = integrate_mmd_squared(alternative, GAUSSIAN, 4e4)
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ({"spikes": 300}, {"spikes": 300, "cov": 1.1, "mean": 0.1}),
+        ({"cov": np.resize([1, 5], 4000)}, {"cov": np.resize([5, 1], 4000)}),
+    ],
+)
+def test_condensed_twins_integrate_to_the_exact_mmd(x, y):
+    alternative = pair(4000, x, y)
+    value, error = integrate_mmd_squared(alternative, GAUSSIAN, 8000)
     assert error < 0.02 * value
-    assert value == pytest.approx(exact_mmd_squared(alternative, GAUSSIAN, 4e4), abs=3 * error)
+    assert value == pytest.approx(exact_mmd_squared(alternative, GAUSSIAN, 8000), abs=3 * error)
+
+
+def test_bands_keep_a_small_difference_in_covariance():
+    x, y = (1 + slope * np.linspace(-1, 1, 40_000) for slope in (0.5, 0.55))
+    condensed = Condensed(pair(40_000, {"cov": x}, {"cov": y}), 8)
+    alone = np.subtract(*(p.covariance.variances for p in condensed.populations))
+    banded = np.subtract(*condensed.deviations**2)
+    kept = alone @ alone + condensed.freedoms @ banded**2
+    assert kept == pytest.approx((x - y) @ (x - y), rel=0.01)
 
 
 def test_a_long_memory_is_not_condensed():

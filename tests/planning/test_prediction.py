@@ -33,7 +33,7 @@ CORRELATED = Population(ar1=0.5, n_features=800)
         ),
         (300, {"spikes": 40}, {"spikes": 40, "cov": 1.3, "mean": 0.35}, 6, 9, {}, "simulation"),
         (1200, {"ar1": 0.5}, {"ar1": 0.5, "mean": 0.25}, 4, 6, {}, "simulation"),
-        (2000, {"law": "expon"}, {"law": "expon", "mean": 1.17}, 5, 5, {}, "simulation"),
+        (4200, {"law": "expon"}, {"law": "expon", "cov": 1.33}, 5, 7, {}, "simulation"),
         (2, {}, {"mean": 1}, 5, 7, {}, "simulation"),
         (2, {}, {"mean": 0.7}, 6, 150, {}, "simulation"),
         (1, {"law": "bernoulli(0.05)"}, {"law": "bernoulli(0.35)"}, 15, 15, {}, "simulation"),

@@ -179,7 +179,7 @@ class Alternative:
         """Normal populations with the same means and covariances."""
         x, y = map(copy, self.populations)
         x.law = y.law = Law()
-        return self if self.is_normal else Alternative(x, y)
+        return Alternative(x, y)
 
     @cached_property
     def product_kurtosis(self) -> float:

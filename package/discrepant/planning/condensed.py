@@ -29,17 +29,19 @@ class Condensed:
     ----------
     populations
         The features outside the bands, and one from each band for its difference in means.
+    freedoms, deviations
+        For each band, the degrees of freedom and each group's standard deviation.
     width
         The columns of a row: those features, and ``n_rows`` for the rest of each band.
     """
 
     def __init__(self, alternative: Alternative, n_rows: int) -> None:
         self.n_rows, self.populations = n_rows, alternative.simplest
-        self._freedoms, self._deviations = np.empty(0), np.empty((2, 0))
+        self.freedoms, self.deviations = np.empty(0), np.empty((2, 0))
         axes = alternative.axes
         if alternative.is_normal and axes and axes.error < LARGEST_SPECTRUM_ERROR:
             self._condense(axes.variances, axes.gap)
-        self.width = self.populations[0].n_features + len(self._freedoms) * n_rows
+        self.width = self.populations[0].n_features + len(self.freedoms) * n_rows
 
     def _condense(self, variances: Floats, gap: Floats) -> None:
         variances = np.maximum(variances, NEGLIGIBLE * variances.max(axis=1, keepdims=True))
@@ -56,8 +58,8 @@ class Condensed:
         carriers = totals(weights * variances) / totals(weights)
         traces = totals(variances) - carriers
         squares = totals(variances.sum(axis=0) ** 2)[0] - carriers.sum(axis=0) ** 2
-        self._freedoms = traces.sum(axis=0) ** 2 / squares
-        self._deviations = np.sqrt(traces / self._freedoms)
+        self.freedoms = traces.sum(axis=0) ** 2 / squares
+        self.deviations = np.sqrt(traces / self.freedoms)
         first, second = np.hstack([variances[:, alone], carriers])
         mean = np.r_[gap[alone], np.sqrt(shifts)]
         self.populations = Population(mean, first), Population(0, second)
@@ -80,14 +82,14 @@ class Condensed:
 
     def _factors(self, count: int, rng: np.random.Generator) -> Floats:
         """Bartlett's factors, as a (count, rows, bands, rows) array."""
-        shape, steps = (count, len(self._freedoms), self.n_rows), np.arange(self.n_rows)
+        shape, steps = (count, len(self.freedoms), self.n_rows), np.arange(self.n_rows)
         factors = np.tril(rng.standard_normal((*shape, self.n_rows)), -1)
-        factors[..., steps, steps] = np.sqrt(rng.chisquare(self._freedoms[:, None] - steps, shape))
+        factors[..., steps, steps] = np.sqrt(rng.chisquare(self.freedoms[:, None] - steps, shape))
         return factors.swapaxes(1, 2)
 
     def _joined(self, features: tuple[Floats, Floats], factors: tuple[Floats, Floats]) -> Floats:
         """Each group's features with its scaled factors beside them, and x above y."""
-        groups = zip(features, factors, self._deviations, strict=True)
+        groups = zip(features, factors, self.deviations, strict=True)
         return np.block([[f, (b * sd[:, None]).reshape(*f.shape[:2], -1)] for f, b, sd in groups])
 
 

@@ -22,7 +22,7 @@ ALLOCATION_STEPS = 8
 LARGEST_SIMULATED_RATIO = 5
 ALWAYS_SIMULATED = 80
 # Below this `product_kurtosis`, the components' law has averaged out of the distances.
-NEARLY_NORMAL = 0.05
+NEARLY_NORMAL = 0.02
 
 
 class Estimate(NamedTuple):
@@ -93,18 +93,31 @@ class PowerModel:
         return Estimate(float(ndtr(ndtri(self.test.alpha) + signal / terms.variance**0.5)), name)
 
     def _simulated(self, n: int, m: int) -> Estimate:
+        """Simulate a cheaper study like this one, and let the formula add the difference.
+
+        The formula's error comes from the small group, so it cancels in that difference.
+        """
         if not self.test.can_reject(n, m):
             return Estimate(0.0, "too few labelings")
-        most = max(LARGEST_SIMULATED_RATIO * min(n, m), ALWAYS_SIMULATED)
-        sizes = min(n, most), min(m, most)
-        allocation, alternative = self.allocation(n, m), self.alternative
-        if sizes != (n, m) and not (self.test.can_reject(*sizes) and allocation.has_noise):
-            sizes = n, m
-        if allocation.expansion.is_precise and alternative.product_kurtosis < NEARLY_NORMAL:
-            alternative = alternative.made_normal
-        power, runs = simulated_power(alternative, self.test, *sizes)
+        model, sizes = self._cheaper_model(n, m), self._cheaper_sizes(n, m)
+        power, runs = simulated_power(model.alternative, self.test, *sizes)
         error = math.sqrt(power * (1 - power) / runs)
-        if sizes != (n, m):
-            # The formula's error comes from the small group, so it cancels in this difference.
-            power += self.formula(n, m).power - self.formula(*sizes).power
+        if (model, sizes) != (self, (n, m)):
+            power += self.formula(n, m).power - model.formula(*sizes).power
         return Estimate(min(max(power, 0.0), 1.0), "simulation", error)
+
+    def _cheaper_sizes(self, n: int, m: int) -> tuple[int, int]:
+        """The same groups, with a very large one cut down."""
+        most = max(LARGEST_SIMULATED_RATIO * min(n, m), ALWAYS_SIMULATED)
+        cut = min(n, most), min(m, most)
+        can_cut = cut != (n, m) and self.test.can_reject(*cut) and self.allocation(n, m).has_noise
+        return cut if can_cut else (n, m)
+
+    def _cheaper_model(self, n: int, m: int) -> "PowerModel":
+        """Normal populations, which `Condensed` draws quickly, if the law has averaged out."""
+        alternative, allocation = self.alternative, self.allocation(n, m)
+        if alternative.is_normal or alternative.product_kurtosis > NEARLY_NORMAL:
+            return self
+        if not (allocation.expansion.is_precise and allocation.has_noise):
+            return self
+        return PowerModel(alternative.made_normal, self.test, "refined")
