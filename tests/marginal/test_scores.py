@@ -48,6 +48,22 @@ def test_pruning_loses_nothing_in_long_features(n, m, kind):
     np.testing.assert_allclose(dc.mac_scores(data, in_first), expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize(("share", "shift"), [(0.5, 0), (0.5, 9), (0.1, 0), (0.1, 1)])
+def test_pruning_loses_nothing_in_very_long_features(share, shift):
+    rng = np.random.default_rng(8)
+    in_first = rng.random(100_000) < share
+    values = (rng.integers(60, size=len(in_first)) + shift * in_first).clip(max=59)
+    first, everyone = (np.bincount(v, minlength=60) for v in (values[in_first], values))
+    gaps = np.abs(np.arange(60)[:, None] - np.arange(60))
+    balls = (gaps[:, None, :] <= gaps[:, :, None]).reshape(-1, 60)
+    inside, members = (balls[~balls.all(axis=1)] @ counts for counts in (everyone, first))
+    size, mean = len(values), in_first.mean()
+    chi_squares = (members - mean * inside) ** 2 / (
+        mean * (1 - mean) * inside * (1 - inside / size)
+    )
+    assert dc.mac_scores(values, in_first)[0] == pytest.approx(chi_squares.max())
+
+
 samples = st.lists(st.integers(-40, 40), min_size=2, max_size=40).map(np.array)
 
 
@@ -127,7 +143,9 @@ def test_neighbouring_timestamps_stay_distinct(origin):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("rows", "least_cell"), [(4, 1), (33, 1), (400, 1), (400, 40), (5000, 1)])
+@pytest.mark.parametrize(
+    ("rows", "least_cell"), [(4, 1), (33, 1), (400, 1), (400, 40), (511, 1), (5000, 1)]
+)
 def test_ceilings_are_never_below_the_statistic(kind, rows, least_cell):
     rng = np.random.default_rng(31)
     values = null_features(kind, rows, 6, rng).T

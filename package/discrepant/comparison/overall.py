@@ -88,7 +88,7 @@ def _feature_statistics(part: Part, weights: Singles) -> Floats:
         ties += tile["ties"]
         n_varying += int(tile["n_varying"])
     # A row's product with itself says nothing of the groups' means, only of their spreads.
-    dense -= squares.astype(np.float32) @ np.einsum("lcr,lcr->rl", weights, weights)
+    dense -= squares.astype(np.float32) @ np.einsum("lcr,lcr->lr", weights, weights).T
     root = np.sqrt(max(n_varying, 1))
     totals = np.vstack([sums / root, (ties - ties.mean()) / (ties.std() or 1.0)])
     common = np.square(weights @ totals.T.astype(np.float32)).sum(axis=1).T

@@ -15,13 +15,17 @@ from numpy.typing import NDArray
 from ..execution.jit import compiled, inner
 from ..inputs import Floats
 from .ties import Counts, Indices
-from .vectors import LANES, aligned, as_bits, load, lowest_bit, register
+from .vectors import Vector, aligned, as_bits, largest, load, lowest_bit, store, zeros
 
 Heights = NDArray[np.int16]
 
+# So many heights are taken at once.
+LANES = 32
 WALK_RANGE = 32000
 # The difference of two stored heights is within this of the truth.
 WALK_ERROR = 2
+# A walk that could range further is scaled by its true range, lest that error hide its steps.
+SHORT_WALK = 5000
 BANDS_PER_OCTAVE = 8
 
 
@@ -65,58 +69,73 @@ def _bands(rows: int) -> tuple[Indices, Indices]:
     return np.array(lengths), np.array(scales)
 
 
-@compiled(inline="always")
-def _whole_lanes(count: int) -> int:
-    """Passes run over so many starts, which leaves vector loops no remainder."""
-    return (count + LANES - 1) // LANES * LANES
-
-
 @inner(forceinline=True)
 def survey(cuts: Counts, below: Counts, walk: Walk) -> int:
     """Draw the walk and find each band's peak. Returns the number of bands."""
     size, members = np.intp(cuts[-1]), np.intp(below[-1])
     highs, lows, _, _, lengths, scales, peaks, weights, _ = walk
-    unit = WALK_RANGE * size / (members * (size - members))
+    widest = members * (size - members) / size
+    unit = WALK_RANGE / (widest if widest <= SHORT_WALK else _range_of_walk(cuts, below))
     _draw(cuts, below, unit, highs[0], walk.block_at)
-    starts = _whole_lanes(size)
-    extent = _whole_lanes(starts + size // 2 + size // BANDS_PER_OCTAVE // 2 + 1)
+    # The walk goes on round the circle, as far as any arc reaches.
+    extent = size + size // 2 + size // BANDS_PER_OCTAVE // 2 + 2 * LANES
     for i in range(extent - size):
-        highs[0, size + i] = highs[0, i]
-    for i in range(extent):
-        lows[0, i] = highs[0, i]
+        highs[0, np.uintp(size + i)] = highs[0, i]
+    for i in range(0, extent, LANES):
+        store(lows, i, load(highs, i, LANES))
     band = 0
     while lengths[band] <= size // 2:
         scale, length = scales[band], lengths[band]
-        if scale > scales[max(band - 1, 0)]:
-            half = np.uintp(1 << (scale - 1))
-            for i in range(extent):
-                highs[scale, i] = max(highs[scale - 1, i], highs[scale - 1, np.uintp(i) + half])
-            for i in range(extent):
-                lows[scale, i] = min(lows[scale - 1, i], lows[scale - 1, np.uintp(i) + half])
-        peak = np.int16(0)
-        for i in range(starts):
-            peak = max(peak, largest_move(highs, lows, scale, i, length))
-        peaks[band] = peak + WALK_ERROR
-        weights[band] = size / (unit * WALK_RANGE) * size / (length * (size - length))
+        if band and scale > scales[band - 1]:
+            _double_reach(highs, lows, scale, extent)
+        peak = zeros(LANES, np.int16)
+        for first in range(0, size, LANES):
+            peak = max(peak, _largest_moves(highs, lows, scale, first, length))
+        peaks[band] = largest(peak) + WALK_ERROR
+        weights[band] = size**2 / (unit**2 * widest) / (length * (size - length))
         band += 1
     return band
 
 
-@compiled(inline="always")
+@inner
+def _range_of_walk(cuts: Counts, below: Counts) -> float:
+    """The walk's highest point less its lowest, in rows, and at least 1."""
+    size, members, low, high = cuts[-1], below[-1], 0, 0
+    for k in range(len(cuts)):
+        height = below[k] * size - cuts[k] * members
+        low, high = min(low, height), max(high, height)
+    return max((high - low) / size, 1.0)
+
+
+@inner(forceinline=True)
+def _double_reach(highs: Heights, lows: Heights, scale: int, extent: int) -> None:
+    """Find the extremes over 2^``scale`` places from those over half as many."""
+    width, half = highs.shape[1], 1 << (scale - 1)
+    for i in range((scale - 1) * width, (scale - 1) * width + extent, LANES):
+        store(highs, i + width, max(load(highs, i, LANES), load(highs, i + half, LANES)))
+        store(lows, i + width, min(load(lows, i, LANES), load(lows, i + half, LANES)))
+
+
+@inner(forceinline=True)
 def steep_starts(walk: Walk, size: int, band: int, least: int) -> int:
     """List in ``walk.starts`` the cuts from which an arc of the band moves by at least so much."""
     highs, lows, scale, length = walk.highs, walk.lows, walk.scales[band], walk.lengths[band]
-    count, is_steep = 0, register(np.uint8, LANES)
+    count = 0
     for first in range(0, size, LANES):
-        for i in range(LANES):
-            is_steep[i] = largest_move(highs, lows, scale, first + i, length) >= np.int16(least)
-        mask = as_bits(load(is_steep, 0, LANES) > 0)
+        mask = as_bits(_largest_moves(highs, lows, scale, first, length) > least - 1)
         while mask:
             start = first + lowest_bit(mask)
             walk.starts[np.uintp(count)] = start
             count += start < size and walk.block_at[np.uintp(start)] >= 0
             mask &= mask - np.uint64(1)
     return count
+
+
+@inner(forceinline=True)
+def _largest_moves(highs: Heights, lows: Heights, scale: int, first: int, length: int) -> Vector:
+    """`largest_move` from each of `LANES` starts."""
+    end, heights = scale * highs.shape[1] + first + length, load(highs, first, LANES)
+    return max(load(highs, end, LANES) - heights, heights - load(lows, end, LANES))
 
 
 @compiled(inline="always")
