@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from scipy.special import betaincinv
 
 from ..inputs import InputError, check_count, plural
 from .names import NAME_WIDTH, told_apart
@@ -74,6 +73,8 @@ def lollipops(ax: Axes, best: pd.DataFrame, names: Sequence[str], title: str) ->
 
 def qq(ax: Axes, result: Any) -> None:
     """The sorted p-values against those expected if nothing differed."""
+    from scipy.special import betaincinv
+
     count = getattr(result, "n_tested", len(result.table))
     title = "All " * (count > 1) + plural(count, "p-value")
     describe(ax, title, "Expected −log₁₀ p", "Observed −log₁₀ p")

@@ -142,7 +142,9 @@ def best_identifier(grid: Grid, roles: Roles, features_in_rows: bool) -> int | N
         is_text = bool(np.isnan(grid.numbers[0, column]))
         return is_text or is_named, grid.words[column].is_unique, is_text
 
-    best = max(sorted(candidates), key=merit) if candidates[1:] else next(iter(candidates), None)
+    if not candidates:
+        return None
+    best = max(sorted(candidates), key=merit) if len(candidates) > 1 else candidates[0]
     is_label = best in roles.text and not features_in_rows and not grid.words[best].is_unique
     return None if is_label else best
 

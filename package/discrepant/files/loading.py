@@ -63,6 +63,7 @@ def _read_records(
     first = next(blocks, None)
     if first is None:
         raise InputError(f"{file} has no rows of data below its header.")
+    # Text is kept of the columns whose headings ask for it, and of those that begin with some.
     kept = wordy_columns(names, form.asked)
     preview = first[0][: max(PREVIEW_CELLS, 2 * len(names))]
     if isinstance(style, Notation):
@@ -72,13 +73,15 @@ def _read_records(
     else:
         measured = preview.to_arrow().filter(_in_columns(~kept, preview))
         notation = Notation(*find_decimal(measured, style, file), form.missing)
-    kept[parse_numbers(preview, notation, _in_columns(kept, preview))[1] % len(names)] = True
+    _, texts = parse_numbers(preview, notation, _in_columns(kept, preview))
+    kept[texts % len(names)] = True
     expected = n_bytes * len(first[0]) // len(first[0].text)
     contents = _gather(chain([first], blocks), kept, notation, expected)
     return Grid(file, names, *contents, notes, label_rows)
 
 
 def _in_columns(columns: Flags, cells: Cells) -> Flags:
+    """Which of these cells, row after row, are in the flagged columns."""
     return np.tile(columns, len(cells) // len(columns) + 1)[: len(cells)]
 
 
@@ -150,31 +153,39 @@ def _in_background(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
 def _gather(
     blocks: Iterable[Block], kept: Flags, notation: Notation, expected: int
 ) -> tuple[Floats, Positions, dict[int, pd.Series], pd.DataFrame]:
-    """The `Grid`'s numbers, rows, words and strays. Columns that are ``kept`` have words."""
+    """A `Grid`'s numbers, rows, words and strays, from about ``expected`` cells."""
 
     def parse(block: Block) -> tuple[Cells, Positions, Floats, Positions]:
-        return *block, *parse_numbers(block[0], notation, _in_columns(kept, block[0]))
+        cells, rows = block
+        return cells, rows, *parse_numbers(cells, notation, _in_columns(kept, cells))
 
-    width, rows, texts, strays, stray_texts = len(kept), [], [], [], []
-    # Room for the expected cells is claimed at once, which is quicker to fill. It grows in place,
-    # where joining the blocks would need the memory twice.
-    numbers, size = np.empty(expected + expected // 8), 0
+    width = len(kept)
     has_words = kept | (np.arange(width) == 0)
-    columns = np.flatnonzero(has_words)
-    for cells, block_rows, values, odd in _in_background(parse, blocks):
-        strays.append(odd + size)
-        stray_texts.append(cells[odd].to_arrow())
-        texts.append(cells[np.flatnonzero(_in_columns(has_words, cells))].to_arrow())
+    rows, words, strays, stray_texts = [], [], [], []
+    # Memory claimed at once is quicker to fill, and joining the blocks would need it twice.
+    numbers, size = np.empty(expected + expected // 8), 0
+    for cells, block_rows, values, block_strays in _in_background(parse, blocks):
         rows.append(block_rows)
+        words.append(cells[np.flatnonzero(_in_columns(has_words, cells))].to_arrow())
+        strays.append(size + block_strays)
+        stray_texts.append(cells[block_strays].to_arrow())
         start, size = size, size + len(values)
         if size > len(numbers):
             numbers.resize(size + size // 8, refcheck=False)
         numbers[start:size] = values
     numbers.resize(size, refcheck=False)
-    text = pc.utf8_trim_whitespace(pa.concat_arrays(texts))
-    words = {
-        int(column): text.take(np.arange(i, len(text), len(columns))).to_pandas()
-        for i, column in enumerate(columns)
+    return (
+        numbers.reshape(-1, width),
+        np.concatenate(rows),
+        _by_column(pa.concat_arrays(words), np.flatnonzero(has_words).tolist()),
+        stray_cells(*np.divmod(np.concatenate(strays), width), stray_texts),
+    )
+
+
+def _by_column(words: pa.Array, columns: list[int]) -> dict[int, pd.Series]:
+    """Each column's own words, from those of all these columns row after row."""
+    words = pc.utf8_trim_whitespace(words)
+    return {
+        column: words.take(np.arange(first, len(words), len(columns))).to_pandas()
+        for first, column in enumerate(columns)
     }
-    found = stray_cells(*np.divmod(np.concatenate(strays), width), stray_texts)
-    return numbers.reshape(-1, width), np.concatenate(rows), words, found

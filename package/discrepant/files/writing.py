@@ -99,7 +99,8 @@ def _table(result: Result) -> pd.DataFrame:
 def _write_delimited(table: pd.DataFrame, _: Record, file: BinaryIO, separator: str) -> None:
     table = table.apply(lambda column: column if column.dtype.kind in "biuf" else _inert(column))
     table.columns = _inert(table.columns.to_series()).tolist()
-    table.to_csv(file, sep=separator, index=False, encoding="utf-8")
+    # Python's own floats are written sooner than NumPy's, with the same digits.
+    table.astype(object).to_csv(file, sep=separator, index=False, encoding="utf-8")
 
 
 def _inert(column: pd.Series) -> pd.Series:
