@@ -80,7 +80,8 @@ def parse_numbers(
     # Names such as "S17" may be all distinct. Only `missing=` could make them anything but text.
     is_name = _is_between(cells[checked].first_bytes(), "A", "z") & (not notation.missing)
     names, checked = checked[is_name], checked[~is_name]
-    is_plain[checked] = _matches(english[checked].to_arrow(), PLAIN)
+    if len(checked):
+        is_plain[checked] = _matches(english[checked].to_arrow(), PLAIN)
     others = np.flatnonzero(~is_plain)
     is_plain[names] = False
     try:
@@ -90,12 +91,19 @@ def parse_numbers(
             raise
         return parse_numbers(cells, notation)
     values[names] = np.nan
-    distinct = cells[others].to_arrow().dictionary_encode()
+    texts = names
+    if len(others):
+        values[others], is_text = _parse_distinct(cells[others].to_arrow(), notation)
+        texts = np.sort(np.append(names, others[is_text]), kind="stable")
+    notation.blank_missing(values)
+    return values, texts
+
+
+def _parse_distinct(cells: pa.Array, notation: Notation) -> tuple[Floats, Flags]:
+    distinct = cells.dictionary_encode()
     numbers, is_text = _parse_loosely(distinct.dictionary, notation)
     codes = distinct.indices.to_numpy()
-    values[others] = numbers[codes]
-    notation.blank_missing(values)
-    return values, np.sort(np.append(names, others[is_text[codes]]), kind="stable")
+    return numbers[codes], is_text[codes]
 
 
 def _parse_loosely(cells: pa.Array, notation: Notation) -> tuple[Floats, Flags]:

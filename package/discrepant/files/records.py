@@ -120,7 +120,9 @@ def _batch(text: str, following: TextIO, separator: str) -> Batch:
         )
     text += "\n" * (not text.endswith("\n"))
     is_simple = separator != " " and separator.isascii()
-    if is_simple and ('"' not in text or _quotes_are_needless(text, separator)):
+    if is_simple and '"' not in text:
+        return Batch(text, separator)
+    if is_simple and _quotes_are_needless(text, separator):
         return Batch(text.replace('"', ""), separator)
     lines = (f"{line.strip(' ')}\n" for line in text[:-1].split("\n"))
     return Batch.of(
