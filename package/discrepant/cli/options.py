@@ -65,6 +65,11 @@ seed_option = click.option(
 resamples_option = click.option(
     "--n-resamples", type=int, metavar="N", help="The number of permutations."
 )
+pvalue_method_option = click.option(
+    "--method",
+    type=click.Choice(["permutation", "moments", "asymptotic"]),
+    help="How the test finds its p-value.  [default: permutation]",
+)
 nan_policy_option = click.option(
     "--nan-policy",
     type=click.Choice(["raise", "omit"]),

@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import NumberOrWord, examples, given, nan_policy_option, resamples_option
+from .options import (
+    NumberOrWord,
+    examples,
+    given,
+    nan_policy_option,
+    pvalue_method_option,
+    resamples_option,
+)
 from .output import Output, output_options
 from .source import Source, data_options
 
@@ -74,11 +81,7 @@ class Assumption(click.ParamType):
 @click.option(
     "--bandwidth", type=NumberOrWord(), multiple=True, metavar="NUMBER", help="[default: median]"
 )
-@click.option(
-    "--method",
-    type=click.Choice(["permutation", "moments", "asymptotic"]),
-    help="How the test will find its p-value.  [default: permutation]",
-)
+@pvalue_method_option
 @resamples_option
 @click.option(
     "--approximation",

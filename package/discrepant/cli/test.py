@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from .options import NumberOrWord, examples, given, nan_policy_option, resamples_option
+from .options import (
+    NumberOrWord,
+    examples,
+    given,
+    nan_policy_option,
+    pvalue_method_option,
+    resamples_option,
+)
 from .output import Output, output_options
 from .source import Source, data_options
 
@@ -25,11 +32,7 @@ from .source import Source, data_options
 @click.option(
     "--bandwidth", type=NumberOrWord(), metavar="NUMBER", help="The kernel's.  [default: median]"
 )
-@click.option(
-    "--method",
-    type=click.Choice(["permutation", "moments", "asymptotic"]),
-    help="How to find the p-value.  [default: permutation]",
-)
+@pvalue_method_option
 @resamples_option
 @click.option(
     "--landmarks", type=int, metavar="N", help="Approximate from N rows, when rows are very many."
