@@ -47,9 +47,24 @@ def _set_rows() -> Iterator[Row]:
         )
 
 
+def _scaling_rows() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    data, each = rng.normal(size=(400, 500)), np.arange(400)
+    pair = seconds(partial(dc.compare, data[:80], each[:80] % 2, rng=0))
+    ours = seconds(partial(dc.compare, data, each % 10, rng=0))
+    yield Row("`compare`, 10 groups of 40 × 500", ours, "45 times that of two of them", 45 * pair)
+    data, sets = rng.normal(size=(60, 100_000)), dict(enumerate(np.arange(10_000).reshape(-1, 50)))
+    narrow, wide = (
+        seconds(partial(dc.screen_sets, data[:, :width], each[:60] % 2, sets, rng=0))
+        for width in (10_000, 100_000)
+    )
+    yield Row("`screen_sets`, 60 × 100,000", wide, "ten times that of 60 × 10,000", 10 * narrow)
+
+
 def rows() -> Iterator[Row]:
     yield from _compare_rows(1000, 2000, targets=(1, 0.5))
     yield from _compare_rows(500, 2000, targets=(1, 0.5))
     yield from _compare_rows(100, 20000, targets=(None, None))
     yield from _compare_rows(2000, 50, targets=(None, None))
     yield from _set_rows()
+    yield from _scaling_rows()

@@ -34,13 +34,27 @@ def rows() -> Iterator[Row]:
     yield Row(job, ours, "the floor: `numpy.sort(axis=0)`", seconds(partial(np.sort, data, axis=0)))
     shapes = (400, 2000), (100, 20_000)
     targets = [(k, *shape, 2) for shape in shapes for k in ("normal", "Poisson", "20% signals")]
-    others = [("zero-inflated", 400, 2000, None), ("normal", 20_000, 100, None)]
+    others = [
+        ("zero-inflated", 400, 2000, None),
+        ("normal", 20_000, 100, None),
+        ("normal", 200_000, 4, None),
+    ]
     for kind, n_rows, features, target in [*targets, *others]:
         data, groups = _study(kind, n_rows, features)
         ours = seconds(partial(dc.screen_marginal, data, groups, rng=0))
         job = f"`screen_marginal`, {n_rows:,} × {features:,}, {kind}"
         yield Row(job, ours, PEER, _peer(data, groups), target)
     data, groups = _study("normal", 400, 2000)
-    ours = seconds(partial(dc.screen_marginal, data, groups, strata=np.arange(400) % 4, rng=0))
-    job = "`screen_marginal`, 400 × 2,000, 4 strata"
-    yield Row(job, ours, f"{PEER}, which ignores strata", _peer(data, groups))
+    each = np.arange(400)
+    designs = {
+        "4 strata": {"strata": each % 4},
+        "4 strata, KS": {"strata": each % 4, "statistic": "ks"},
+        "100 clusters": {"clusters": each // 4},
+        "a covariate": {"covariates": np.sin(each)},
+        "5 groups": {"groups": each % 5},
+    }
+    theirs = _peer(data, groups)
+    for words, design in designs.items():
+        ours = seconds(partial(dc.screen_marginal, data, **{"groups": groups} | design, rng=0))
+        job = f"`screen_marginal`, 400 × 2,000, {words}"
+        yield Row(job, ours, f"{PEER}, two plain groups", theirs)

@@ -208,3 +208,12 @@ def test_a_copy_of_the_labels_has_no_finite_gap():
     location = result.components.loc["location"]
     assert (location["effect"], location["high"], location["features"]) == (np.inf, np.inf, "5")
     assert "The gap is unbounded" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rounding_is_not_taken_for_dependence(seed):
+    """The second feature varies in one row, so no two blocks have a correlation to share."""
+    data = np.c_[np.random.default_rng(seed).random(90) < 0.2, np.arange(90) == 0]
+    result = dc.compare(data, np.arange(90) % 2, rng=seed)
+    assert result.components.loc["dependence", "pvalue"] == 1
+    assert result.contributions["dependence"].tolist() == [0, 0]

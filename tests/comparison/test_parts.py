@@ -131,7 +131,7 @@ def test_products_of_correlation_differences_match_the_matrices():
     ranks = (stats.rankdata(data[cut], axis=2) - 3) / np.sqrt(10)
     matrices = np.einsum("gpif,gpih->gpfh", ranks, ranks) * (1 - np.eye(4))
     differences = (matrices[1] - matrices[0]).reshape(3, -1)
-    products = dependence._pair_products(tile["gram"], cut.shape) - tile["own"]
+    products = dependence._pair_products(tile["gram"], tile["own"], cut.shape)
     assert products == pytest.approx(differences @ differences.T, abs=1e-4)
 
 

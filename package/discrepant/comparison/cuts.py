@@ -67,7 +67,7 @@ class Cutter:
         """Run a test on patterns of signs for so many pairs, with no more of them than it needs."""
         n_flips = int(np.clip(FLIPS_PAST_THE_LEVEL / self.level, LEAST_FLIPS, MOST_FLIPS))
         flips = sign_flips(count, n_flips, self.rng)
-        if len(flips) > 3 * LEAST_FLIPS:
+        if min(n_flips, len(flips)) > 3 * LEAST_FLIPS:
             few = 1 + self.rng.spawn(1)[0].choice(len(flips) - 1, LEAST_FLIPS, replace=False)
             found = test(flips[np.append(0, few)])
             if found.pvalue > PROMISING:

@@ -17,6 +17,8 @@ from .spikes import without_spikes
 
 # Shares of the level, with strong factors and without.
 DENSE_WEIGHTS = 0.5, 0.5
+# The share of a sum in single precision that may be rounding.
+SINGLE_ROUNDING = 2e-6
 
 
 def dependence(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
@@ -45,12 +47,12 @@ def _compare_cut(
     for tile in map_tiles(_gram_tile, (part, cut), tiles, label="Comparing correlations"):
         gram += tile["gram"]
         own += tile["own"]
-    whole = _pair_products(gram, cut.shape) - own
+    whole = _pair_products(gram, own, cut.shape)
     rest = without_spikes(gram, n_used, rank=cut.size - 2 * count)
     # The deviation of one feature's share, if no pair agrees with another and shares are equal.
     spread = float(np.linalg.norm(hollow(whole)) / np.sqrt(n_used)) or np.inf
     scores = _feature_shares(part, cut, gram, tiles).astype(float) / spread
-    return whole, None if rest is None else _pair_products(rest, cut.shape) - own, scores
+    return whole, None if rest is None else _pair_products(rest, own, cut.shape), scores
 
 
 def _ranks(part: Part, cut: NDArray[np.intp], columns: slice) -> Singles:
@@ -79,11 +81,16 @@ def _gram_tile(shared: tuple[Part, NDArray[np.intp]], columns: slice) -> TileRes
     return {"gram": flat @ flat.T, "own": gaps @ gaps.T}
 
 
-def _pair_products(gram: Floats, shape: tuple[int, ...]) -> Floats:
-    """The inner products of the pairs' differences in correlation matrices, never formed."""
+def _pair_products(gram: Floats, own: Floats, shape: tuple[int, ...]) -> Floats:
+    """The inner products of the pairs' differences in correlation matrices, never formed.
+
+    ``own`` is what the matrices' diagonals add, which with rare values can be all of a product.
+    """
     rows = gram.reshape(*shape, -1)
     blocks = np.einsum("gpir,gpir->gpr", rows, rows).reshape(*shape[:2], *shape).sum(4, float)
-    return blocks[0, :, 0] + blocks[1, :, 1] - blocks[0, :, 1] - blocks[1, :, 0]
+    alike, crossed = blocks[0, :, 0] + blocks[1, :, 1], blocks[0, :, 1] + blocks[1, :, 0]
+    products = alike - crossed - own
+    return np.where(np.abs(products) > SINGLE_ROUNDING * (alike + crossed), products, 0.0)
 
 
 def _feature_shares(part: Part, cut: NDArray[np.intp], gram: Singles, tiles: list[slice]) -> Floats:

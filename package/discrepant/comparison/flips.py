@@ -56,4 +56,4 @@ def median_pvalue(cuts: Iterable[Sequence[Weighted]]) -> float:
         values, weights = zip(*statistics, strict=True)
         evidence = combined_evidence(np.array(values, dtype=float), np.array(weights))
         pvalues.append(Null(evidence[0], evidence, exact=True, tolerance=ROUNDING).pvalue)
-    return sorted(pvalues)[len(pvalues) // 2]
+    return float(np.median(pvalues))

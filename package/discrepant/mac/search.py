@@ -160,12 +160,12 @@ def centre_and_edge(
     return -1, -1
 
 
-@compiled(inline="always")
+@inner(forceinline=True)
 def _holds_both(cuts: Counts, below: Counts, start: int, stop: int) -> bool:
     return 0 < below[stop] - below[start] < cuts[stop] - cuts[start]
 
 
-@compiled(inline="always")
+@inner(forceinline=True)
 def _differ(cuts: Counts, below: Counts, a: int, b: int) -> bool:
     """Whether some row of block ``a`` and some row of block ``b`` are in different groups."""
     members = below[a + 1] - below[a] + below[b + 1] - below[b]

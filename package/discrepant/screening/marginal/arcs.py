@@ -62,11 +62,13 @@ def tally_arcs(
 
 @compiled(inline="always")
 def _step(cuts: Counts, k: int) -> float:
+    """The geometric mean of the sizes of the two blocks beside a cut."""
     return math.sqrt((cuts[k + 1] - cuts[k]) * (cuts[k] - cuts[k - 1]))
 
 
 @inner
 def _list_arcs(cuts: Counts, ends_only: bool, least_cell: int, arcs: Floats) -> int:
+    """Give each interval of a feature with few blocks, and its complement, a row of its own."""
     blocks, count = len(cuts) - 1, 0
     for start in range(1 if ends_only else blocks):
         for stop in range(start + 1, blocks):

@@ -15,7 +15,10 @@ SMALLEST_PVALUE = 1e-300
 def pvalue_bounds(
     features: SortedFeatures, which: Indices, found: list[Contrasts], battery: Battery
 ) -> Floats:
-    """Two rows: Bonferroni's bound over groups and components, and a floor for its p-value."""
+    """Two rows: Bonferroni's bound over the battery's tests, and a floor for the p-value.
+
+    ``found`` holds each scan's results for cases whose features are ``which``.
+    """
     is_ks = battery.statistic == "ks"
     parts = [
         interval_tails(

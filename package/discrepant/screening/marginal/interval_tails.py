@@ -94,6 +94,7 @@ def _clumps(
     exact: bool,
     log_factorial: Floats,
 ) -> tuple[float, float]:
+    """The expected number of clumps that reach a value, and the largest chance of a single ball."""
     share = members / size
     variance = share * (1 - share) / size
     total = lone = lower = 0.0

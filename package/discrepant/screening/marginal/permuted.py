@@ -18,6 +18,7 @@ from .battery import Battery, Scan, Statistic
 from .bounds import SMALLEST_PVALUE, pvalue_bounds
 from .interval_tails import interval_tails
 
+# A design's effect on intervals is judged on those between so many quantiles.
 QUANTILES = 9
 # Starting from upper bounds pays from so many values on.
 WORTH_BOUNDING = 1000
@@ -63,16 +64,19 @@ class _Tests:
 
     @cached_property
     def urns(self) -> list[Urns]:
+        """How the design draws each group that is set against the rest."""
         return [Urns.of(self.design, group) for group in range(self.battery.n_contrasts)]
 
     @property
     def settlers(self) -> list[Settler]:
+        """For each scan that gives bounds, the function that finds its true values."""
         return [partial(self._settle, scan) for scan in self.battery.scans if self.is_bounded]
 
     def _settle(self, scan: Scan, which: Indices, labelings: Labels, picks: Indices) -> Floats:
         return mac_contrasts(self.features, Cases(which, labelings, picks), *scan).statistic
 
     def components(self, which: Indices, labelings: Labels) -> Floats:
+        """Some features' statistics, as (features, components, labelings)."""
         if self.is_bounded:
             parts = [
                 mac_ceilings(self.features, which, labelings == group, least_cell)
@@ -89,6 +93,7 @@ class _Tests:
         return np.stack(parts, axis=1)
 
     def tail(self, which: Indices, values: Values) -> Floats:
+        """P-values for features that beat every labeling drawn."""
         if self.design.is_plain:
             observed = Cases.crossing(which, self.design.labels[None, :])
             found = self.battery.measure(self.features, observed)

@@ -93,6 +93,7 @@ def _bin_ranks(cuts: Counts, spread: float, scores: Floats, counts: Floats) -> N
 def _upper_tail(
     cuts: Counts, members: int, excess: float, corrected: float, scores: Floats, counts: Floats
 ) -> float:
+    """The chance of a rank sum ``excess`` above its mean, or ``corrected`` for continuity."""
     size = cuts[-1]
     k = len(cuts) - 1
     while cuts[k - 1] > size - members:

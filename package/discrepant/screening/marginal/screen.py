@@ -1,31 +1,30 @@
 """Testing every feature on its own, and selecting those that differ."""
 
-import math
 from dataclasses import asdict
 from typing import Any, Literal, get_args
 
 import numpy as np
-import pandas as pd
 
-from ...calibration import adjust_for_covariates, count_labelings, least_pvalue, qvalues
+from ...calibration import adjust_for_covariates, count_labelings, least_pvalue
 from ...calibration.staged import Stages
 from ...execution import TileResult, map_tiles, resume, sending_data_once
-from ...inputs import InputError, Study, check_choice, check_count, listed, plural, pool
+from ...inputs import InputError, Study, check_choice, check_count, pool
 from ..rules import Rule, theory_threshold
 from .battery import Battery, Statistic
 from .columns import column_tiles, sort_columns
+from .report import describe_calibration, ranked_table, screen_notes
 from .result import MarginalScreen
 from .shared import shared_pvalues
 from .tiles import Job, screen_tile
 
 Method = Literal["auto", "permutation"]
 
+# Each statistic's test in words, and the heading of its column.
 TESTS = {
     "combined": ("MAC₁ combined with the rank sum", "MAC₁"),
     "mac": ("MAC₁", "MAC₁"),
     "ks": ("Kolmogorov–Smirnov", "KS"),
 }
-DESCRIPTIONS = ("auc", "group", "low", "high", "share_group", "share_rest", "n_group", "n_rest")
 DEFAULT_RESAMPLES = 1999
 LEAST_RESAMPLES, MOST_RESAMPLES = 499, 10**6
 # A tile of permutation tests scans about so many rows at most, counting short features as longer.
@@ -150,14 +149,14 @@ def screen_study(
     theory = theory_threshold(smallest, len(study.rows) - smallest, int(tested.sum()))
     settings = {"statistic": statistic, "method": method, "n_resamples": n_resamples}
     return MarginalScreen(
-        table=_table(study, found, rule, theory, by_statistic=statistic != "combined"),
+        table=ranked_table(study, found, rule, theory, by_statistic=statistic != "combined"),
         test=TESTS[statistic][0],
         statistic_name=TESTS[statistic][1],
-        calibration=_calibration(study, stages),
+        calibration=describe_calibration(stages),
         rule=rule.describe(theory),
         group_sizes=study.design.group_sizes,
         n_tested=int(tested.sum()),
-        notes=(*study.notes, *_notes(study, found, rule)),
+        notes=(*study.notes, *screen_notes(study, found, rule)),
         settings=settings | asdict(rule) | study.design.settings,
         seed=seed,
     )
@@ -175,6 +174,7 @@ def _stages(study: Study, method: Method, n_resamples: int, seed: int) -> Stages
 
 
 def _test_features(job: Job, seed: int, executor: Any, checkpoint: Any) -> TileResult:
+    """Every feature's description and p-value, in the columns' order."""
     study, statistic, stages = job
     if stages is None:
         tiles = column_tiles(study)
@@ -190,61 +190,3 @@ def _test_features(job: Job, seed: int, executor: Any, checkpoint: Any) -> TileR
         floor = np.maximum(found["floor"], least_pvalue(study.design))
         found["pvalue"] = np.minimum(np.maximum(pvalues, floor), 1.0)
     return found
-
-
-def _table(
-    study: Study, found: TileResult, rule: Rule, theory: float, by_statistic: bool
-) -> pd.DataFrame:
-    tested, statistics, pvalues = found["tested"], found["statistic"], found["pvalue"]
-    adjusted = np.ones(len(pvalues))
-    adjusted[tested] = qvalues(pvalues[tested])
-    # Equal p-values are ranked by their strength of evidence.
-    strength = -statistics if by_statistic or "bound" not in found else found["bound"]
-    order = np.lexsort([strength, np.where(tested, pvalues, 2.0)])
-    tests = {"statistic": statistics[order], "pvalue": pvalues[order], "qvalue": adjusted[order]}
-    selected = (
-        rule.select(statistics[order], pvalues[order], adjusted[order], theory) & tested[order]
-    )
-    columns = tests | {"selected": selected} | {name: found[name][order] for name in DESCRIPTIONS}
-    names = pd.Index([str(group) for group in study.design.groups])
-    index = study.features.take(order).rename("feature")
-    return pd.DataFrame(columns | {"group": names.take(columns["group"])}, index, copy=False)
-
-
-def _calibration(study: Study, stages: Stages | None) -> str:
-    if stages is None:
-        return "tail formulas and shared permutations"
-    if not stages.is_listed:
-        return f"up to {stages.n_resamples:,} permutations each, and a tail formula beyond"
-    listing = f"all {count_labelings(study.design):,.0f} labelings"
-    return f"permutations, and {listing} for small ones" if stages.stop_early else listing
-
-
-def _notes(study: Study, found: TileResult, rule: Rule) -> list[str]:
-    notes = []
-    tested = found["tested"]
-    if not tested.all():
-        notes.append(
-            f"{plural((~tested).sum(), 'feature')} cannot differ, being constant or observed in "
-            f"one group at most, and the q-values leave them out: "
-            f"{listed(study.features[~tested])}."
-        )
-    gaps = found["n_group"] + found["n_rest"] < len(study.rows)
-    if gaps.any():
-        notes.append(
-            f"Values are missing in {plural(gaps.sum(), 'feature')}. Each was tested on its "
-            "observed rows, which n_group and n_rest count."
-        )
-    least = min(least_pvalue(study.design), 1.0)
-    needed = math.ceil(round(least * tested.sum() / rule.fdr, 9))
-    if rule.controls_fdr and tested.any() and needed > 1:
-        outcome = (
-            "anything to be selected"
-            if needed > tested.sum()
-            else f"one feature to be selected alone: {needed:,} would have to reach that together"
-        )
-        notes.append(
-            f"No p-value can be below {least:.3g}, so the groups are too small for {outcome}. "
-            "Add samples, or rank the features with `top=`."
-        )
-    return notes

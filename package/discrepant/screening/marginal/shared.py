@@ -79,6 +79,7 @@ def shared_pvalues(
 
 
 def _plan_draws(family: int, columns: Indices, rows: int, seed: int) -> list[Draws]:
+    """Tiles of permutations for one family, each on a few of its columns chosen at random."""
     least = min(max(USUAL_LABELS // rows, LEAST_DRAWS), USUAL_DRAWS)
     total = min(max(len(columns) // 2, least), MOST_DRAWS)
     n_tiles = min(-(-total * rows // CELLS_PER_TILE), total // DRAWS_PER_FEATURE)

@@ -136,6 +136,7 @@ def _moments(power_sums: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _surveyed(totals: TileResult) -> Survey:
+    """Both questions' z-scores, and the competitive p-values, from `survey_tile`'s totals."""
     lag, deviation, _ = _moments(totals["sum_powers"])
     varies = deviation > TOLERANCE * (1 + totals["sums"]) + 1e-3 * np.abs(lag)
     zscores = -lag / np.where(varies, deviation, np.inf) + 0.0
