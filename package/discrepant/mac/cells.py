@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..inputs import Design, Floats, Labels, listed
 from ..results import FOR_PLOTS
-from .rounding import reach
+from .rounding import LARGEST_WHOLE, reach
 
 CELLS = {1: ("inside", "outside"), 2: ("both", "first only", "second only", "neither")}
 
@@ -55,11 +55,13 @@ def distances_from(features: Floats, centres: NDArray[np.intp]) -> tuple[Floats,
         return np.abs(features[0] - features[0, centres, None]), np.abs(features[0, centres])
     # A constant adds no distance, and so must add no allowance for rounding.
     features = features * (features != features[:, :1]).any(axis=1, keepdims=True)
+    # Nor are whole numbers blurred, however large: their gaps can add up to nearly equal distances.
+    is_blurred = ((features != features.round()) | (np.abs(features) > LARGEST_WHOLE)).any(axis=1)
     # A power of two keeps the squares in range and rounds nothing.
     unit = np.ldexp(0.5, np.frexp(np.abs(features).max())[1])
     scaled = features / unit
     squares = sum(np.square(feature - feature[centres, None]) for feature in scaled)
-    return unit * np.sqrt(squares), unit * np.linalg.norm(scaled[:, centres], axis=0)
+    return unit * np.sqrt(squares), unit * np.linalg.norm(scaled[is_blurred][:, centres], axis=0)
 
 
 def count_cells(
