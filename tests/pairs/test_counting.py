@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from scipy.spatial.distance import squareform
+from scipy.stats import chi2_contingency
 
 import discrepant as dc
 from benchmarks.direct_mac import mac
@@ -50,11 +51,20 @@ def test_joint_statistics_equal_the_direct_count(kind):
         np.testing.assert_allclose(joint_values(data.T, labelings), expected, rtol=1e-12)
 
 
+def test_large_whole_numbers_are_exact_in_several_dimensions():
+    rng = np.random.default_rng(9)
+    for _ in range(20):
+        data, labels = rng.integers(6, size=(24, 3)).astype(float), np.arange(24) % 2
+        moved = data * [1, 1, 0.5] + [1.7e15, -1.7e15, 0]
+        expected = direct(data * [1, 1, 0.5], labels)
+        assert dc.mac_statistic(moved, groups=labels) == pytest.approx(expected)
+
+
 def test_every_batch_of_labelings_and_share_of_centres_is_counted():
     rng = np.random.default_rng(2)
     data = rng.normal(size=(380, 2))
     labelings = np.array([random_labels(rng, 380) for _ in range(130)])
-    checked = [0, 63, 64, 127, 129]
+    checked = [0, 1, 64, 127, 128, 129]
     expected = [direct(data, labels) for labels in labelings[checked]]
     np.testing.assert_allclose(joint_values(data.T, labelings)[checked], expected, rtol=1e-12)
 
@@ -74,7 +84,7 @@ def test_pair_scores_equal_the_direct_count(search, kind, gaps):
         np.testing.assert_allclose(found, direct_pairs(data, labels), rtol=1e-12)
 
 
-@pytest.mark.parametrize(("n", "m"), [(64, 64), (65, 64), (3, 200), (200, 3), (130, 129), (8, 400)])
+@pytest.mark.parametrize(("n", "m"), [(32, 32), (33, 32), (3, 200), (200, 3), (130, 129), (8, 400)])
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_groups_that_fill_any_number_of_words(n, m, gaps):
     rng = np.random.default_rng(4)
@@ -90,17 +100,31 @@ def test_groups_that_fill_any_number_of_words(n, m, gaps):
     np.testing.assert_allclose(dc.mac_pair_scores(data, labels), expected, rtol=1e-12)
 
 
-def test_the_quick_test_never_passes_over_a_maximum():
-    """A floor just under the maximum leaves it the least room. A gap switches the test off."""
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_the_quick_test_never_passes_over_a_maximum(gaps):
+    """A floor just under the maximum leaves it the least room."""
     rng = np.random.default_rng(5)
-    labels = (np.arange(301) % 3 == 0).astype(np.uint8)
-    features = np.vstack([make(rng, (301, 12)).T for make in KINDS.values()])
-    features[::7] += 4 * labels
-    features[:, -1] = np.nan
-    exact = pair_maxima(features, features, labels, range(301), np.zeros((60, 60)))
-    whole = features[:, :-1]
-    found = pair_maxima(whole, whole, labels[:-1], range(300), floors=exact * (1 - 1e-9))
-    np.testing.assert_allclose(found, exact, rtol=1e-13)
+    labels = (np.arange(300) % 3 == 0).astype(np.uint8)
+    features = np.vstack([make(rng, (300, 4)).T for make in KINDS.values()])
+    features[::3] += 4 * labels
+    features[rng.random(features.shape) < gaps] = np.nan
+    exact = squareform(direct_pairs(features.T, labels))
+    floors = np.where(np.eye(len(exact)), np.inf, exact * (1 - 1e-9))
+    found = pair_maxima(features, features, labels, range(300), floors)
+    np.testing.assert_allclose(squareform(found, checks=False), squareform(exact), rtol=1e-12)
+
+
+@pytest.mark.parametrize("singly", [False, True])
+def test_coarse_and_fine_features_share_a_patch(monkeypatch, singly):
+    rng = np.random.default_rng(10)
+    data, labels = rng.integers(2, size=(200, 6)).astype(float), np.arange(200) % 2
+    data[:, [1, 4]], data[:9, [0, 4]] = rng.normal(size=(200, 2)), np.nan
+    if singly:
+        monkeypatch.setattr(tiles, "pair_work", lambda *_: np.inf)
+    patch, levels = candidates.Patch(np.arange(6), None), np.array([2, 200, 2, 2, 191, 2])
+    searches = [search for search, _, _ in tiles._plan(patch, levels, levels, 200)]
+    assert searches == [coarse_maxima, tiles._one_by_one if singly else pair_maxima]
+    assert dc.mac_pair_scores(data, labels) == pytest.approx(direct_pairs(data, labels))
 
 
 @pytest.mark.parametrize(("size", "width", "digits"), [(16, 150, 9), (150, 3, 9), (300, 70, 0)])
@@ -132,6 +156,17 @@ def test_storage_changes_nothing(convert):
     data = np.random.default_rng(7).choice([0.0, 0, 5, 200, 255], (20, 4))
     labels = np.arange(20) % 2
     assert dc.mac_pair_scores(convert(data), labels) == pytest.approx(direct_pairs(data, labels))
+
+
+def test_the_cells_of_rows_with_many_copies_give_the_statistic():
+    rng = np.random.default_rng(11)
+    for _ in range(30):
+        data, labels = rng.integers(3, size=(60, 3)).astype(float), random_labels(rng, 60)
+        found = dc.mac_test(data, groups=labels, n_resamples=1, rng=0)
+        cells = found.best.cells.to_numpy()
+        chi_square = chi2_contingency(cells[cells.any(axis=1)], correction=False).statistic
+        assert found.statistic == pytest.approx(direct(data, labels))
+        assert found.statistic == pytest.approx(chi_square)
 
 
 def test_a_pure_xor_scores_its_number_of_rows():

@@ -34,23 +34,27 @@ class Coded(NamedTuple):
     spans: Codes
 
 
-def coarse_work(levels: Indices, n_rows: int) -> float:
-    """About how many processor cycles a pair takes, among features with so many levels."""
-    if levels.max() > MAX_LEVELS:
-        return np.inf
-    distinct, counts = np.unique(levels, return_counts=True)
-    cells, shares = np.outer(distinct, distinct), counts / len(levels)
-    return float(shares @ (3 * n_rows + 4 * cells + 20 * np.minimum(cells, n_rows) ** 2) @ shares)
+def coarse_work(left: Indices, right: Indices, n_rows: int) -> Floats:
+    """About how many processor cycles each pair takes, given each side's numbers of levels.
+
+    It is infinite for a table with more cells than rows, which few rows would share.
+    """
+    cells = np.outer(left, right)
+    is_coarse = (cells <= n_rows) & (left[:, None] <= MAX_LEVELS) & (right <= MAX_LEVELS)
+    return np.where(is_coarse, 3 * n_rows + 20.0 * cells**2, np.inf)
 
 
 def coarse_maxima(
     left: Floats, right: Floats | None, labels: Labels, share: range, floors: Floats
 ) -> Floats:
-    """As `pair_maxima`, for every ``share.step``-th centre. Infinite floors skip their pairs."""
-    ours = _coded(left)
+    """As `pair_maxima`, for every ``share.step``-th of the occupied cells as centres."""
+    is_wanted, best = floors < np.inf, floors.copy()
+    rows, columns = is_wanted.any(axis=1), is_wanted.any(axis=0)
+    sides = _coded(left[rows]), _coded((left if right is None else right)[columns])
     weights = np.where(labels == 0, 1 << HALF, 1).astype(np.uint32)
-    best = floors.copy()
-    _search(ours, ours if right is None else _coded(right), weights, share.start, share.step, best)
+    found = floors[np.ix_(rows, columns)]
+    _search(*sides, weights, share.start, share.step, found)
+    best[np.ix_(rows, columns)] = found
     return best
 
 
@@ -101,7 +105,7 @@ def _search(left: Coded, right: Coded, weights: Words, start: int, step: int, be
                 )
 
 
-@compiled(_nrt=False)
+@inner
 def _tabulate(
     left: Codes, right: Codes, weights: Words, shape: tuple[int, int], sums: Words, cells: Words
 ) -> int:
@@ -124,7 +128,7 @@ def _tabulate(
     return count
 
 
-@compiled(_nrt=False)
+@inner
 def _largest(
     sums: Words,
     shape: tuple[int, int],

@@ -105,6 +105,11 @@ def _tiles(features: Floats, batches: Batches, centres: Indices) -> list[tuple[i
     ]
 
 
+def joint_work(n_rows: int) -> float:
+    """About how many processor cycles one batch of labelings of a pair takes."""
+    return 200.0 * n_rows**2 + 4e5
+
+
 def joint_values(features: Floats, labelings: Labels, share: slice = ALL) -> Floats:
     """MAC of (features, rows) under each labeling, about a share of the centres, on this thread."""
     batches, centres = _in_batches(features, labelings)

@@ -47,39 +47,44 @@ def pair_maxima(
     >>> pair_maxima(xor, None, np.repeat([0, 1], 4), range(8), np.zeros((2, 2))).tolist()
     [[0.0, 8.0], [8.0, 0.0]]
     """
-    layout, places = lay_out(labels)
-    values = _placed(left if right is None else np.concatenate([right, left]), layout, places)
-    room = (
-        aligned(values.shape[1:], np.float64),
-        aligned((len(values) // BLOCK * layout.end,), np.uint32),
-    )
-    best = np.pad(floors, ((0, 0), (0, -floors.shape[1] % BLOCK)), constant_values=np.inf)
-    first_left = 0 if right is None else len(right)
-    has_gaps = np.isnan(values[:, places]).any(axis=1)
-    is_gappy = has_gaps[first_left : first_left + len(left), None] | has_gaps[: best.shape[1]]
+    features = left if right is None else np.concatenate([right, left])
+    first_left, (layout, places) = len(features) - len(left), lay_out(labels)
+    values, distances, balls = _room(features, layout, places)
+    best = np.full((len(left), -(-floors.shape[1] // BLOCK) * BLOCK), np.inf)
+    best[:, : floors.shape[1]] = floors
     by_block, is_wanted = best.reshape(len(left), -1, BLOCK), _any_in_block(best < np.inf)
+    has_gaps = np.isnan(features).any(axis=1)
+    is_gappy = has_gaps[first_left:, None] | _any_in_block(np.resize(has_gaps, best.shape[1]))
     for with_gaps in (False, True):
-        rows, blocks = _in_strips(is_wanted & (_any_in_block(is_gappy) == with_gaps), layout)
-        if len(rows):
-            gaps = _gaps(values, rows + first_left, blocks, layout) if with_gaps else None
-            meetings = _meetings(rows + first_left, blocks, by_block[rows, blocks], gaps, layout)
-            for tables in _tables(labels, centres):
-                _scan(values, *places[tables].astype(np.uint32), *room, gaps, layout, meetings)
-            by_block[rows, blocks] = meetings.best.reshape(-1, BLOCK)
+        rows, blocks = _in_strips(is_wanted & (is_gappy == with_gaps), layout)
+        if not len(rows):
+            continue
+        gaps = _gaps(values, rows + first_left, blocks, layout) if with_gaps else None
+        meetings = _meetings(rows + first_left, blocks, by_block[rows, blocks], gaps, layout)
+        for tables in _tables(labels, centres):
+            placed = places[tables].astype(np.uint32)
+            _scan(values[: len(features)], *placed, distances, balls, gaps, layout, meetings)
+        by_block[rows, blocks] = meetings.best.reshape(-1, BLOCK)
     return best[:, : floors.shape[1]]
 
 
-def _placed(features: Floats, layout: Layout, places: Indices) -> Floats:
-    """The values in the order of their bits, with NaN for spare bits, in whole blocks."""
-    shape = -(-len(features) // BLOCK) * BLOCK, (layout.end - WORDS) // LANES * WORD
-    values = aligned(shape, np.float64)
-    values[: len(features)] = np.nan
+def pair_work(n_features: int, n_pairs: int, n_rows: int) -> float:
+    """About how many processor cycles `pair_maxima` takes: to draw the balls, and to cross them."""
+    words = n_rows / WORD + 1
+    return n_rows**2 / 2 * (n_features * (8 + 3 * words) + n_pairs * (0.4 + 0.055 * words))
+
+
+def _room(features: Floats, layout: Layout, places: Indices) -> tuple[Floats, Floats, Words]:
+    """The values in the order of their bits, padded with NaN, and room for distances and balls."""
+    n_blocks, n_bits = -(-len(features) // BLOCK), (layout.end - WORDS) // LANES * WORD
+    values = aligned((n_blocks * BLOCK, n_bits), np.float64)
+    values[:] = np.nan
     values[: len(features), places] = features
-    return values
+    return values, aligned((n_bits,), np.float64), aligned((n_blocks * layout.end,), np.uint32)
 
 
 def _any_in_block(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    return np.ascontiguousarray(flags).view(f"u{BLOCK}") > 0
+    return flags.view(f"u{BLOCK}") > 0
 
 
 def _in_strips(is_wanted: NDArray[np.bool_], layout: Layout) -> tuple[Indices, Indices]:

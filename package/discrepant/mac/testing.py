@@ -1,12 +1,14 @@
 """The MAC test of two groups, on one feature or a few."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..calibration import MAX_RESAMPLES, adjust_for_covariates, permutation_null
+from ..calibration import MAX_RESAMPLES, Null, adjust_for_covariates, permutation_null
 from ..inputs import (
+    Design,
     Floats,
     InputError,
     Labels,
@@ -52,7 +54,10 @@ def mac_statistic(
     """
     study = pool([x, y], groups, nan_policy=nan_policy)
     _check_size(study)
-    return float(_search(study.block(), study.design.labels[None, :])[0][0])
+    features, labelings = study.block(), study.design.labels[None, :]
+    if len(features) == 1:
+        return float(mac1_values(sort_features(features), labelings)[0])
+    return float(joint_search(features, labelings)[0][0])
 
 
 def mac_test(
@@ -127,19 +132,14 @@ def mac_test(
     )
     _check_size(study)
     study = adjust_for_covariates(study)
-    features, maxima = study.block(), []
+    features = study.block()
     if len(features) > 2:
         way_out = "If the units differ, divide each column by its standard deviation."
         study = warn_of_dominance(
             study, (features / np.abs(features).max(initial=1e-300)).var(axis=1), way_out
         )
-
-    def statistic(labelings: Labels) -> Floats:
-        values, maximum = _search(features, labelings)
-        maxima.append(maximum)
-        return values
-
-    null = permutation_null(statistic, study.design, n_resamples, seed)
+    permute = _permute_single if len(features) == 1 else _permute_joint
+    null, maximum = permute(features, study.design, n_resamples, seed)
     return MacResult(
         test="MAC test",
         statistic_name="MAC" + "₁₂₃"[min(len(features), 3) - 1],
@@ -150,21 +150,35 @@ def mac_test(
         group_sizes=study.design.group_sizes,
         n_features=len(features),
         null_values=null.values,
-        # The observed labeling is the first of the first block.
-        best=table_at(study, features, maxima[0]),
+        best=table_at(study, features, maximum),
         notes=study.notes,
         settings={"n_resamples": n_resamples} | study.design.settings,
         seed=seed,
     )
 
 
-def _search(features: Floats, labelings: Labels) -> tuple[Floats, Maximum]:
-    if len(features) > 1:
-        return joint_search(features, labelings)
-    ball = mac1_ball(features[0], labelings[0])
+def _permute_single(
+    features: Floats, design: Design, n_resamples: int, seed: int
+) -> tuple[Null, Maximum]:
+    ball = mac1_ball(features[0], design.labels)
     edge = np.abs(np.abs(features[0] - features[0, ball.centre_row]) - ball.radius).argmin()
     maximum = Maximum([np.ones(1, dtype=bool)], ball.centre_row, int(edge))
-    return mac1_values(sort_features(features), labelings), maximum
+    statistic = partial(mac1_values, sort_features(features))
+    return permutation_null(statistic, design, n_resamples, seed), maximum
+
+
+def _permute_joint(
+    features: Floats, design: Design, n_resamples: int, seed: int
+) -> tuple[Null, Maximum]:
+    maxima = []
+
+    def statistic(labelings: Labels) -> Floats:
+        values, maximum = joint_search(features, labelings)
+        maxima.append(maximum)
+        return values
+
+    # The observed labeling is the first of the first block.
+    return permutation_null(statistic, design, n_resamples, seed), maxima[0]
 
 
 def table_at(study: Study, features: Floats, maximum: Maximum) -> MacTable:

@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_list_like
 
-from ...inputs import InputError, Study, listed
-from ...mac.vectors import LANES
+from ...inputs import InputError, Study, listed, spans
 
 Indices = NDArray[np.intp]
 
@@ -42,18 +41,14 @@ class Patch(NamedTuple):
             return np.ones(shape, dtype=bool)
         return np.bincount(self.wanted, minlength=math.prod(shape)).reshape(shape) > 0
 
-    def work_singly(self, n_rows: int) -> float:
-        """About how many processor cycles the pairs take one by one."""
-        return np.count_nonzero(self.cells()) * (130.0 * n_rows**2 + 4e5)
+    @property
+    def n_features(self) -> int:
+        """The features of both sides."""
+        return len(self.left) + (0 if self.right is None else len(self.right))
 
-    def work_together(self, n_rows: int) -> float:
-        """About how many cycles they take in blocks: to draw the balls, and to cross them."""
-        stripes = -(-n_rows // 128)
-        left, right = (-(-len(side) // LANES) for side in (self.left, self.partners))
-        drawn, crossed = (left, (right + 1) / 2) if self.right is None else (left + right, right)
-        return (
-            n_rows**2 / 2 * (850 * stripes * drawn + (30 + 18 * stripes) * len(self.left) * crossed)
-        )
+
+def _patch_width(n_rows: int) -> int:
+    return min(VALUES_PER_SIDE // n_rows, MOST_WIDTH)
 
 
 class Anchored:
@@ -61,12 +56,8 @@ class Anchored:
 
     def __init__(self, anchors: Indices, others: Indices, n_rows: int) -> None:
         self.anchors, self.others = anchors, others
-        width = LANES * int(np.clip(VALUES_PER_SIDE // n_rows // LANES, 1, MOST_WIDTH // LANES))
-        self.strips = [
-            side[start : start + width]
-            for side in (anchors, others)
-            for start in range(0, len(side), width)
-        ]
+        width = _patch_width(n_rows)
+        self.strips = [side[span] for side in (anchors, others) for span in spans(len(side), width)]
         lengths = len(self.strips) - np.arange(-(-len(anchors) // width))
         self.starts = np.append(0, np.cumsum(lengths))
         self.n_patches = int(self.starts[-1])
@@ -93,13 +84,13 @@ class Anchored:
 class Listed:
     """The pairs of a list, with the same methods as `Anchored`."""
 
-    def __init__(self, pairs: Indices) -> None:
-        self.pairs = pairs
-        strips = np.unique(pairs[:, 0], return_inverse=True)[1] // LANES
+    def __init__(self, pairs: Indices, n_rows: int) -> None:
+        self.pairs, width = pairs, _patch_width(n_rows)
+        strips = np.unique(pairs[:, 0], return_inverse=True)[1] // width
         order = np.lexsort([pairs[:, 1], strips])
         self.groups = []
         for strip in np.split(pairs[order], np.flatnonzero(np.diff(strips[order])) + 1):
-            blocks = np.unique(strip[:, 1], return_inverse=True)[1] // LANES
+            blocks = np.unique(strip[:, 1], return_inverse=True)[1] // width
             self.groups += np.split(strip, np.flatnonzero(np.diff(blocks)) + 1)
         self.n_patches = len(self.groups)
 
@@ -162,7 +153,7 @@ def choose_candidates(
     if pairs is not None:
         pairs = pairs[varies[pairs].all(axis=1)]
         if len(pairs):
-            return Listed(pairs)
+            return Listed(pairs, len(study.rows))
     else:
         anchors = varies if anchors is None else anchors & varies
         if anchors.any() and varies.sum() > 1:

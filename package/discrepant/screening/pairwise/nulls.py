@@ -13,10 +13,9 @@ from ...inputs import Design, Floats, Study
 from ...mac.joint import joint_values
 from ...mac.single import Cases, mac_contrasts
 from ...mac.ties import sort_features
-from ...mac.vectors import LANES
 from .candidates import Candidates, Indices
 
-POOLED_PER_PAIR = 2 * LANES
+POOLED_PER_PAIR, FIRST_DRAWS = 128, 64
 FEWEST_POOLED_PAIRS, MOST_POOLED_PAIRS, PAIRS_PER_POOLED = 32, 1024, 8192
 # A p-value from the first few draws is taken to be no smaller than this power of itself.
 DOUBT = 1.5
@@ -181,7 +180,7 @@ class PairTests:
 
     def pvalues(self, count: int, selects: Callable[[Floats], Any]) -> Floats:
         """The p-values of the first ``count`` pairs. ``selects`` marks pairs, given p-values."""
-        added = self._run(np.arange(len(self.first), count), LANES, FIRST)
+        added = self._run(np.arange(len(self.first), count), FIRST_DRAWS, FIRST)
         self.first = np.append(self.first, added)
         least = np.maximum(self.pooled[:count], self.first**DOUBT)
         hopeful = np.flatnonzero(selects(least) & np.isnan(self.full[:count]))
