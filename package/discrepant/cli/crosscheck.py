@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .options import examples, given, nan_policy_option, resamples_option
+from .options import examples, given, nan_policy_option, resamples_option, scale_option
 from .output import Output, output_options
 from .source import Source, data_options
 
@@ -17,7 +17,7 @@ from .source import Source, data_options
         "discrepant crosscheck study.csv --group diagnosis --scale --json",
     ),
 )
-@click.option("--scale", is_flag=True, default=None, help="Give all features the same spread.")
+@scale_option
 @resamples_option
 @nan_policy_option
 @output_options

@@ -31,11 +31,10 @@ def plain_failures(context: click.Context) -> Iterator[None]:
         context.exit(INTERRUPTED)
     except BrokenPipeError:
         raise  # click ends quietly
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        raise Refusal(f"{where}{error.strerror or error}.") from None
-    except MemoryError:
-        raise Refusal("Memory ran out. Use fewer features or rows, or a larger machine.") from None
+    except (OSError, MemoryError) as error:
+        from ..inputs import system_failure
+
+        raise Refusal(system_failure(error)) from None
     except Exception as error:
         if not _is_users(error):
             raise

@@ -70,6 +70,9 @@ pvalue_method_option = click.option(
     type=click.Choice(["permutation", "moments", "asymptotic"]),
     help="How the test finds its p-value.  [default: permutation]",
 )
+scale_option = click.option(
+    "--scale", is_flag=True, default=None, help="Give all features the same spread."
+)
 nan_policy_option = click.option(
     "--nan-policy",
     type=click.Choice(["raise", "omit"]),

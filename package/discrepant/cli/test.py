@@ -11,6 +11,7 @@ from .options import (
     nan_policy_option,
     pvalue_method_option,
     resamples_option,
+    scale_option,
 )
 from .output import Output, output_options
 from .source import Source, data_options
@@ -25,7 +26,7 @@ from .source import Source, data_options
         "discrepant test study.csv --group arm --kernel '(1 + x)^-0.5' --seed 1 --json",
     ),
 )
-@click.option("--scale", is_flag=True, default=None, help="Give all features the same spread.")
+@scale_option
 @click.option(
     "--kernel", metavar="NAME|FORMULA", help="Run the MMD test with this kernel, such as gaussian."
 )

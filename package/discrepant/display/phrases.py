@@ -69,12 +69,3 @@ def percent(share: float) -> str:
 def effect(kind: Any) -> str:
     """The effect size in a row of a comparison's components, with its interval."""
     return f"{kind.effect:.2f} ({kind.low:.2f} to {kind.high:.2f}) {UNITS[kind.Index]}"
-
-
-def joined(words: list[str]) -> str:
-    """Words as a list in a sentence.
-
-    >>> joined(["means", "spreads", "shapes"])
-    'means, spreads and shapes'
-    """
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..inputs import InputError, listed, plural
+from ..inputs import DESIGN_KEYWORDS, InputError, listed, plural
 from .cells import Cells, Flags
 from .names import as_labels, merge_spellings, positions_of
 from .numbers import Notation, find_decimal, parse_numbers
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignColumns:
     """The columns that describe the samples, and how to take their cells."""
 
     groups: str | None
@@ -29,7 +29,7 @@ class Design:
     def columns(self) -> dict[str, str]:
         """Each named column, and the argument that names it."""
         named = {self.groups: "groups"} if self.groups else {}
-        for argument in "strata", "clusters", "covariates":
+        for argument in DESIGN_KEYWORDS:
             for name in getattr(self, argument):
                 if name == self.groups:
                     raise InputError(
@@ -40,7 +40,7 @@ class Design:
 
 
 def chosen_groups(
-    cells: pd.DataFrame, design: Design, notes: list[str]
+    cells: pd.DataFrame, design: DesignColumns, notes: list[str]
 ) -> tuple[pd.DataFrame, Flags]:
     """The rows of the groups to compare, with their labels read, and which rows those are."""
     is_chosen = np.ones(len(cells), dtype=bool)
@@ -67,7 +67,7 @@ def _level(wanted: str, known: list[str]) -> str:
     return known[found[0]]
 
 
-def annotate(cells: pd.DataFrame, design: Design, notes: list[str]) -> pd.DataFrame:
+def annotate(cells: pd.DataFrame, design: DesignColumns, notes: list[str]) -> pd.DataFrame:
     """Read the cells of every column but the groups, as numbers or labels."""
     frame = cells.copy()
     for name, column in cells.items():
@@ -80,7 +80,7 @@ def annotate(cells: pd.DataFrame, design: Design, notes: list[str]) -> pd.DataFr
     return frame
 
 
-def _labels(cells: pd.Series, design: Design, notes: list[str]) -> pd.Series:
+def _labels(cells: pd.Series, design: DesignColumns, notes: list[str]) -> pd.Series:
     """Read each distinct cell once, and then spread the labels over the rows."""
     codes, distinct = cells.factorize()
     labels = as_labels(pd.Series(distinct), design.missing)
@@ -97,7 +97,7 @@ def _labels(cells: pd.Series, design: Design, notes: list[str]) -> pd.Series:
     return pd.Series(labels.array.take(codes), cells.index)
 
 
-def _covariate(column: pd.Series, design: Design) -> np.ndarray:
+def _covariate(column: pd.Series, design: DesignColumns) -> np.ndarray:
     cells, where = pa.array(column.tolist(), pa.large_string()), f"column {listed([column.name])}"
     marks = (design.decimal, True) if design.decimal else find_decimal(cells, ",", where)
     values, strays = parse_numbers(Cells.of(cells), Notation(*marks, design.missing))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..inputs import Floats, InputError, is_same_column, listed, plural
-from .annotations import Design, annotate, chosen_groups
+from .annotations import DesignColumns, annotate, chosen_groups
 from .columns import (
     Roles,
     best_identifier,
@@ -28,7 +28,7 @@ from .sample_sheet import Match, match_samples
 class Choices:
     """What the user wants of a table."""
 
-    design: Design
+    design: DesignColumns
     id_column: str | None
     features: list[str]
     drop: list[str]
@@ -59,7 +59,7 @@ def assemble(data: Grid, sheet: Grid | None, choices: Choices) -> Parts:
     return _without_copies(arrange(data, match, choices), choices.design)
 
 
-def _without_copies(parts: Parts, design: Design) -> Parts:
+def _without_copies(parts: Parts, design: DesignColumns) -> Parts:
     """Set aside the features that repeat a design column of the sheet, in name and content."""
     described = {name.casefold(): parts.annotations[name] for name in design.columns}
     copies = [
@@ -212,7 +212,7 @@ def _annotations(
     cells: dict[str, pd.Series],
     samples: pd.Index,
     positions: Positions,
-    design: Design,
+    design: DesignColumns,
     notes: list[str],
 ) -> tuple[pd.DataFrame, Positions]:
     """The annotations of the samples at these positions that are in the chosen groups."""

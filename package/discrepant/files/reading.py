@@ -9,7 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from ..inputs import InputError, check_choice, check_count, check_flag, listed, plural
-from .annotations import Design
+from .annotations import DesignColumns
 from .assembly import Choices, Parts, assemble
 from .atomic import FilePath
 from .grid import Format
@@ -114,7 +114,7 @@ def read_table(
             raise InputError(f"`{argument}=` must be one name or word, not {value!r}.")
     header = None if header is None else check_count("header", header)
     marks = tuple(_names(missing))
-    design = Design(
+    design = DesignColumns(
         groups,
         _names(strata),
         _names(clusters),
@@ -169,7 +169,7 @@ def _description(parts: Parts, groups: str | None, path: str) -> str:
     return f"Read {file}: {samples} and {features} ({listed(parts.features)})."
 
 
-def _frame(parts: Parts, design: Design, notes: list[str]) -> pd.DataFrame:
+def _frame(parts: Parts, design: DesignColumns, notes: list[str]) -> pd.DataFrame:
     samples, described = parts.annotations.index, parts.annotations.columns.tolist()
     names = [*described, *parts.features]
     if len(set(names)) < len(names):

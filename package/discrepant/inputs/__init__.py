@@ -2,8 +2,8 @@
 
 from .annotations import is_same_column
 from .arguments import check_choice, check_count, check_flag, check_number, seed_from
-from .design import Design, Labels
-from .errors import DiscrepantWarning, InputError, listed, plural
+from .design import DESIGN_KEYWORDS, Design, Labels
+from .errors import DiscrepantWarning, InputError, joined, listed, plural, system_failure
 from .matrices import pool_pairwise
 from .pooling import NanPolicy, pool
 from .slicing import spans
@@ -11,6 +11,7 @@ from .study import Floats, Study
 from .units import warn_of_dominance
 
 __all__ = [
+    "DESIGN_KEYWORDS",
     "Design",
     "DiscrepantWarning",
     "Floats",
@@ -23,11 +24,13 @@ __all__ = [
     "check_flag",
     "check_number",
     "is_same_column",
+    "joined",
     "listed",
     "plural",
     "pool",
     "pool_pairwise",
     "seed_from",
     "spans",
+    "system_failure",
     "warn_of_dominance",
 ]

@@ -15,6 +15,8 @@ Labels = NDArray[np.uint8]
 Codes = NDArray[np.intp]
 
 MAX_GROUPS = 200
+# What every test and screen may be told of its rows, besides their groups.
+DESIGN_KEYWORDS = "strata", "clusters", "covariates"
 
 
 @dataclass(frozen=True, eq=False)

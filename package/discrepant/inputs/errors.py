@@ -16,6 +16,18 @@ class DiscrepantWarning(UserWarning):
     """A result is valid, but probably not the answer to the question that was meant."""
 
 
+def system_failure(error: OSError | MemoryError) -> str:
+    """What to tell the user when a file or the memory fails.
+
+    >>> system_failure(FileNotFoundError(2, "No such file or directory", "study.csv"))
+    'study.csv: No such file or directory.'
+    """
+    if isinstance(error, MemoryError):
+        return "Memory ran out. Use fewer features or rows, or a larger machine."
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}."
+
+
 def listed(names: Iterable[object], most: int = 5) -> str:
     """Quote the first few names and count the others.
 
@@ -26,7 +38,16 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     shown = [f"'{name}'" if isinstance(name, str) else str(name) for name in names[:most]]
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return joined(shown)
+
+
+def joined(words: list[str]) -> str:
+    """Words as a list in a sentence.
+
+    >>> joined(["means", "spreads", "shapes"])
+    'means, spreads and shapes'
+    """
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def plural(count: SupportsInt, noun: str) -> str:

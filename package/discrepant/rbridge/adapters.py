@@ -9,9 +9,8 @@ import pandas as pd
 import discrepant
 import discrepant_symbolic as symbolic
 
-from ..inputs import Floats
+from ..inputs import DESIGN_KEYWORDS, Floats
 from . import energy_package, pictures
-from .from_r import DESIGN
 from .names import restate
 
 
@@ -47,8 +46,9 @@ def verify_kernel(kernel: Any) -> dict[str, Any]:
 
 def write_report(data: Any, **keywords: Any) -> Any:
     """A report, with the design's columns back in the data so that the page can name them."""
-    frames = {name: v for name in DESIGN if isinstance(v := keywords.get(name), pd.DataFrame)}
-    for name, value in frames.items():
+    for name in DESIGN_KEYWORDS:
+        if not isinstance(value := keywords.get(name), pd.DataFrame):
+            continue
         if isinstance(data, pd.DataFrame) and not value.columns.isin([name, *data.columns]).any():
             data, keywords[name] = pd.concat([data, value], axis=1), value.columns.tolist()
     return discrepant.report(data, **keywords)

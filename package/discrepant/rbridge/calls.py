@@ -14,10 +14,10 @@ import discrepant
 from discrepant_symbolic import KernelError
 
 from ..execution import options
-from ..inputs import DiscrepantWarning, InputError, pool
+from ..inputs import DESIGN_KEYWORDS, DiscrepantWarning, InputError, pool, system_failure
 from ..inputs.tables import Table
 from .adapters import ADAPTERS
-from .from_r import DESIGN, decode, decode_study
+from .from_r import decode, decode_study
 from .names import FUNCTIONS, restate
 from .stored import Wire
 from .to_r import encode
@@ -55,12 +55,11 @@ def _as_one_table(samples: list[Any], keywords: Wire) -> tuple[list[Any], Wire]:
     study = pool(samples, keep_gaps=True)
     first, second = study.design.sizes + 1
     rows = [f"{i} of {name}" for name, end in (("x", first), ("y", second)) for i in range(1, end)]
-    parts = {name: keywords[name] for name in DESIGN if isinstance(keywords.get(name), list)}
-    joined = {name: pd.concat(part, ignore_index=True) for name, part in parts.items()}
-    groups = np.take(["x", "y"], study.design.labels)
-    return [Table(study.data, pd.Index(rows), study.features)], keywords | joined | {
-        "groups": groups
-    }
+    design = {"groups": np.take(["x", "y"], study.design.labels)}
+    for name in DESIGN_KEYWORDS:
+        if isinstance(parts := keywords.get(name), list):
+            design[name] = pd.concat(parts, ignore_index=True)
+    return [Table(study.data, pd.Index(rows), study.features)], keywords | design
 
 
 def _function(name: str) -> Callable[..., Any]:
@@ -71,11 +70,9 @@ def _condition(error: Exception) -> dict[str, str]:
     if isinstance(error, InputError | KernelError):
         return {"class": "discrepant_input_error", "message": restate(str(error))}
     if isinstance(error, OSError):
-        where = f"{error.filename}: " if error.filename else ""
-        return {"class": "discrepant_file_error", "message": f"{where}{error.strerror or error}."}
+        return {"class": "discrepant_file_error", "message": system_failure(error)}
     if isinstance(error, MemoryError):
-        message = "Memory ran out. Use fewer features or rows, or a larger machine."
-        return {"class": "discrepant_memory_error", "message": message}
+        return {"class": "discrepant_memory_error", "message": system_failure(error)}
     return {
         "class": "discrepant_internal_error",
         "message": f"{type(error).__name__}: {error}",

@@ -19,7 +19,6 @@ from ..inputs import InputError, seed_from
 from ..inputs.tables import Table, is_positional, positions
 from .stored import Wire, restore
 
-DESIGN = ("strata", "clusters", "covariates")
 LARGEST_WHOLE = 2**53
 
 

@@ -1,4 +1,4 @@
-"""One page that answers a study's questions: `analyses` runs them, and `page` tells them."""
+"""One page that answers a study's questions: `procedure` finds the answers for `page` to tell."""
 
 from .outcome import Report
 from .procedure import report

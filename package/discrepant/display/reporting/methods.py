@@ -3,8 +3,8 @@
 import platform
 from importlib.metadata import version
 
-from ...inputs import Design
-from ..phrases import joined, percent
+from ...inputs import Design, joined
+from ..phrases import percent
 from .outcome import Report
 
 REFERENCES = {

@@ -6,12 +6,12 @@ import textwrap
 import pandas as pd
 
 from ...comparison import Comparison
-from ...inputs import plural
+from ...inputs import joined, plural
 from ...planning import PilotSampleSize
 from ...results import Result, describe_study, result
 from ...screening.marginal import MarginalScreen
 from ...screening.pairwise import PairScreen
-from ..phrases import KINDS, joined, percent, probability
+from ..phrases import KINDS, percent, probability
 
 QUESTIONS = {
     "comparison": "Do the groups differ, and how?",

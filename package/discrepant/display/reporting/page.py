@@ -9,8 +9,8 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup, escape
 
-from ...inputs import Study, plural
-from ..phrases import KINDS, effect, joined, percent, probability, span
+from ...inputs import Study, joined, plural
+from ..phrases import KINDS, effect, percent, probability, span
 from .methods import design_sentences, methods, references
 from .outcome import QUESTIONS, Report
 from .pictures import pictures

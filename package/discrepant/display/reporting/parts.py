@@ -129,9 +129,8 @@ def _matched(study: Study, rng: np.random.Generator) -> NDArray[np.intp]:
 
     In small strata the rows are too far from independent, so those are not used.
     """
-    strata, labels, chosen = np.asarray(study.design.strata), study.design.labels, []
-    counts = np.bincount(2 * strata + labels, minlength=2 * strata.max() + 2).reshape(-1, 2)
-    each = counts.min(axis=1)
+    strata, labels, chosen = study.design.row_strata, study.design.labels, []
+    each = study.design.unit_counts.min(axis=1)
     usable = np.flatnonzero(each >= LEAST_PILOT_ROWS)
     if 2 * each[usable].sum() < each.sum():
         raise InputError(

@@ -11,7 +11,7 @@ import pandas as pd
 from ...calibration import adjust_for_covariates, least_pvalue
 from ...comparison import Comparison, compare
 from ...files import atomic_write, check_writable
-from ...inputs import InputError, Study, check_count, check_number, pool, seed_from
+from ...inputs import DESIGN_KEYWORDS, InputError, Study, check_count, check_number, pool, seed_from
 from ...inputs.tables import Table
 from ...planning import sample_size_from_pilot
 from ...screening.marginal import screen_marginal
@@ -19,8 +19,6 @@ from ...screening.pairwise import PairScreen, screen_pairwise
 from .outcome import CUT_SHORT, Report
 from .page import render
 from .parts import Part, for_pairs, for_pilot, most_tested_pairs, without_gaps
-
-DESIGN = "strata", "clusters", "covariates"
 
 
 def report(
@@ -171,7 +169,7 @@ def _arguments(study: Study) -> dict[str, Any]:
     return {
         "data": Table(study.data, study.rows, study.features),
         "groups": pd.Categorical.from_codes(design.labels, design.groups),
-        **{name: getattr(design, name) for name in DESIGN},
+        **{name: getattr(design, name) for name in DESIGN_KEYWORDS},
     }
 
 
