@@ -114,7 +114,7 @@ def _leads(matrix: Any, features: Singles, observed: int) -> tuple[Singles, Floa
     The features' statistics are bounded, so that no single one carries a set, and their root makes
     large ones scatter like small ones. The columns before ``observed`` are measured in its spread.
     """
-    is_varying = features.max(axis=1) > NEGLIGIBLE
+    is_varying = np.einsum("fl->f", features) > NEGLIGIBLE
     total = max(int(is_varying.sum()), 1)
     roots = features + np.float32(SATURATION)
     np.sqrt(np.divide(features, roots, out=roots), out=roots)
