@@ -17,6 +17,16 @@ def predict_afresh(x: dc.Population, y: dc.Population, n: int, kernel: str) -> o
     return dc.predict_power(copy(x), copy(y), n, kernel=kernel)
 
 
+def compared(
+    name: str, x: dc.Population, y: dc.Population, n: int, kernel: str, target: int | None
+) -> Row:
+    simulate = partial(dc.simulate_power, x, y, n, kernel=kernel, n_runs=TIMED_RUNS, rng=0)
+    simulation = seconds(simulate) * 1000 / TIMED_RUNS
+    ours = seconds(partial(predict_afresh, x, y, n, kernel))
+    job = f"predict_power, {n} + {n} × {x.n_features:,}, {name}"
+    return Row(job, ours, PEER, simulation, target)
+
+
 def rows() -> Iterator[Row]:
     wide = partial(dc.Population, n_features=800)
     plain, correlated, skewed = wide(), wide(ar1=0.7), partial(wide, law="expon", ar1=0.5)
@@ -28,7 +38,8 @@ def rows() -> Iterator[Row]:
         ("a dominant eigenvalue", wide(spikes=200), wide(0.05, spikes=200), "gaussian", None),
     ]
     for name, x, y, kernel, target in cases:
-        simulate = partial(dc.simulate_power, x, y, 200, kernel=kernel, n_runs=TIMED_RUNS, rng=0)
-        simulation = seconds(simulate) * 1000 / TIMED_RUNS
-        ours = seconds(partial(predict_afresh, x, y, 200, kernel))
-        yield Row(f"predict_power, 200 + 200 × 800, {name}", ours, PEER, simulation, target)
+        yield compared(name, x, y, 200, kernel, target)
+    series = partial(dc.Population, n_features=20_000, ar1=0.5)
+    yield compared("AR(1), shifted", series(0), series(0.13), 4, "gaussian", None)
+    counts = partial(dc.Population, n_features=20_000, law="poisson(2)", correlation=0.1)
+    yield compared("correlated counts, shifted", counts(2), counts(2.4), 20, "gaussian", None)

@@ -19,8 +19,9 @@ from .parser import X
 from .precise import precise_value
 from .vectorised import Floats, vectorise
 
+# Floats are compared with precise values at these x, which are not round, so that they do round.
 PROBES = 0.73 * 10.0 ** np.array([-30, -20, *range(-16, 9)])
-LAST_SMALL_PROBE = 17
+LAST_SMALL_PROBE = 17  # The place of x = 0.073.
 TOWARDS_ZERO = (2.0**-60, 2.0**-130, 2.0**-200, 2.0**-270)
 RELATIVE_ERROR = 1e-12
 ROUNDING = 4e-15
@@ -66,6 +67,7 @@ class Curve:
         return attempt(1, lambda: float(sympy.limit(self.expression, X, 0)), math.nan)
 
     def precisely(self, x: float) -> float:
+        """The value at one point, in high precision."""
         task = f"Evaluating {self.label} at x = {x:.3g}"
         return within(SECONDS, task, lambda: precise_value(self.expression, {X: x}))
 
@@ -89,6 +91,7 @@ class Curve:
         return 3 * PROBES[last + 1]
 
     def _carefully(self, x: Floats) -> Floats:
+        """The values where floats cannot be trusted."""
         outside = ~((x >= 0) & (x < math.inf))
         if outside.any():
             raise KernelError(f"A kernel takes finite x ≥ 0, not {x[outside][0]}.")

@@ -195,7 +195,8 @@ def _is_concave_in_bernstein(g: sympy.Expr, depth: int) -> bool:
 
 
 def _is_bernstein(g: sympy.Expr, depth: int) -> bool:
-    return _has_monotone_slope(g, depth) and bool(g.is_nonnegative or _ends_above_0(g, 0))
+    """Whether g ≥ 0 has a completely monotone slope. Then h(g) is completely monotone if h is."""
+    return _has_monotone_slope(g, depth) and _ends_above_0(g, 0)
 
 
 def _is_root_of_bernstein(z: sympy.Expr, depth: int) -> bool:
@@ -212,6 +213,9 @@ def _is_plainly_not_monotone(f: sympy.Expr) -> bool:
 
 
 def _ends_above_0(f: sympy.Expr, end: sympy.Expr) -> bool:
+    """Whether the limit of a monotone f at that end is 0 or more."""
+    if f.is_nonnegative:
+        return True
     limit = sympy.limit(f, X, end)
     return not limit.has(sympy.Limit, sympy.AccumBounds) and bool(limit.is_extended_nonnegative)
 

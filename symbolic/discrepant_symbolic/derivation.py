@@ -194,10 +194,11 @@ def renamed_parameters(kernel: Kernel) -> dict[str, str]:
 
 def _derive(kernel: Kernel) -> Derivation:
     slope, curvature = (_derivative(kernel, order) for order in (1, 2))
-    at_c = {expansion.f(1)[0]: slope, expansion.f(2)[0]: curvature}
-    if is_conditionally_definite(kernel.expression):
-        at_c[sympy.Abs(expansion.f(1)[0])] = -slope
-    h = expansion.H.xreplace(at_c)
+    f1, f2 = expansion.f(1)[0], expansion.f(2)[0]
+    values = {f1: slope, f2: curvature}
+    if is_conditionally_definite(kernel.expression):  # Then f′ ≤ 0.
+        values[sympy.Abs(f1)] = -slope
+    h = expansion.H.xreplace(values)
     notes = [
         f"The parameter {old} is written {new}, since {old} has a meaning in the expansion."
         for old, new in renamed_parameters(kernel).items()

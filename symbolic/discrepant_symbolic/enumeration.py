@@ -18,7 +18,6 @@ Component = Sequence[tuple[Any, Fraction]]
 # Standardised laws, as (value, probability).
 COIN: Component = ((1, Fraction(1, 2)), (-1, Fraction(1, 2)))
 SKEWED: Component = ((2, Fraction(1, 5)), (Fraction(-1, 2), Fraction(4, 5)))
-HEAVY: Component = ((2, Fraction(1, 8)), (-2, Fraction(1, 8)), (0, Fraction(3, 4)))
 
 
 class DiscreteLaw:

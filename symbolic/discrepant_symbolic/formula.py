@@ -36,7 +36,7 @@ class Formula:
     def curve(self, order: int) -> Curve:
         """The derivative as a numerical function."""
         if order not in self._curves:
-            self.require_values()
+            self._require_values()
             label = f"Derivative {order} of {self.text}" if order else f"f(x) = {self.text}"
             derivative = self.derivative(order)
             self._curves[order] = within(
@@ -44,7 +44,7 @@ class Formula:
             )
         return self._curves[order]
 
-    def require_values(self) -> None:
+    def _require_values(self) -> None:
         if self.free:
             example = ", ".join(f"{'lambda_' if n == 'lambda' else n}=1" for n in self.free)
             raise KernelError(

@@ -144,10 +144,9 @@ class Kernel:
         raise AttributeError("A Kernel cannot be changed.")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Kernel) and (self.name, self._values) == (
-            other.name,
-            other._values,
-        )
+        if not isinstance(other, Kernel):
+            return False
+        return self.name == other.name and self._values == other._values
 
     def __hash__(self) -> int:
         return hash((self.name, self._values))
@@ -185,6 +184,17 @@ def as_kernel(kernel: KernelLike) -> Kernel:
 
 
 _from_text = functools.lru_cache(maxsize=256)(Kernel)
+
+
+def as_family(kernel: KernelLike) -> Kernel:
+    """Like `as_kernel`, but a built-in name leaves its parameters free.
+
+    >>> as_family("rational_quadratic").free_parameters
+    ('alpha',)
+    """
+    if isinstance(kernel, Kernel):
+        return kernel
+    return Kernel(kernel, **dict.fromkeys(DEFAULTS.get(_canonical_name(kernel), ())))
 
 
 def _canonical_name(text: object) -> str:
@@ -229,14 +239,3 @@ def _check_names(parsed: Formula, given: set[str]) -> None:
         raise KernelError(
             f"The kernel {parsed.text} has no parameter {unused[0]!r}. Its parameters: {known}."
         )
-
-
-def as_family(kernel: KernelLike) -> Kernel:
-    """Like `as_kernel`, but a built-in name leaves its parameters free.
-
-    >>> as_family("rational_quadratic").free_parameters
-    ('alpha',)
-    """
-    if isinstance(kernel, Kernel):
-        return kernel
-    return Kernel(kernel, **dict.fromkeys(DEFAULTS.get(_canonical_name(kernel), ())))

@@ -126,6 +126,9 @@ def h_at(kernel: KernelLike, bandwidth: Any, mean_squared_distance: Any) -> Any:
     return _h()(bandwidth, *(as_kernel(kernel).derivative_at(order, tau) for order in (1, 2)))
 
 
+# The formulas of `expansion` as Python functions, each made, and SymPy loaded, on first use.
+
+
 def _compile(arguments: Sequence[Any], result: Any) -> Callable[..., Any]:
     """Only the expansion's own expressions come here, never a user's formula."""
     import sympy

@@ -13,6 +13,7 @@ from discrepant.planning.condensed import Condensed
 from discrepant.planning.exact import exact_mmd_squared
 from discrepant.planning.expansion import Expansion
 from discrepant.planning.integration import integrate, integrate_mmd_squared
+from discrepant.planning.normality import law_is_hidden
 from discrepant.planning.quadratic_form import QuadraticForm, Spectrum
 from discrepant_symbolic import terms_at
 
@@ -168,7 +169,7 @@ def test_exact_mmd_of_one_binary_feature():
 WIDE = [
     (60, {"spikes": 9}, {"spikes": 4, "cov": 2, "mean": 0.5}),
     (3000, {"ar1": 0.6}, {"ar1": 0.6, "mean": 0.3}),
-    (3000, {"ar1": 0.3}, {"bands": [-0.4], "mean": np.arange(3000) < 50}),
+    (3000, {"ar1": 0.3}, {"bands": [-0.4], "mean": np.repeat([1, 0], [50, 2950])}),
     (2000, {"spectrum": 1 / np.arange(1, 2001) ** 0.5}, {"cov": 0.05, "mean": 0.1}),
     (400, {"cov": np.arange(400) % 2}, {"cov": np.arange(400) % 2, "mean": 0.5}),
 ]
@@ -176,7 +177,7 @@ WIDE = [
 
 @pytest.mark.parametrize(("p", "x", "y"), WIDE)
 def test_condensed_studies_have_the_distances_of_full_ones(p, x, y):
-    alternative = pair(p, *({**k, "mean": 1.0 * k.get("mean", 0)} for k in (x, y)))
+    alternative = pair(p, x, y)
     rows = Condensed(alternative, 4).studies((2, 2), 20_000, np.random.default_rng(0))
     assert rows.shape[2] < p / 5
     for (i, j), cumulants in zip([(0, 1), (2, 3), (1, 2)], alternative.cumulants, strict=True):
@@ -206,6 +207,22 @@ def test_bands_keep_a_small_difference_in_covariance():
     banded = np.subtract(*condensed.deviations**2)
     kept = alone @ alone + condensed.freedoms @ banded**2
     assert kept == pytest.approx((x - y) @ (x - y), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("structure", "y", "bandwidth", "expected"),
+    [
+        ({"correlation": 0.3}, {"mean": 2}, 4000, True),
+        ({"correlation": 0.3}, {"mean": 2}, 100, False),
+        ({"correlation": 0.3}, {"law": "uniform"}, 4000, False),
+        ({"spikes": 600}, {"mean": 2}, 4000, False),
+        ({}, {"mean": 2}, 4000, False),
+    ],
+)
+def test_a_law_is_hidden_only_by_mixing(structure, y, bandwidth, expected):
+    x = structure | {"law": "expon"}
+    alternative = pair(2000, x, x | y)
+    assert law_is_hidden(alternative, Expansion(alternative, GAUSSIAN, bandwidth)) == expected
 
 
 def test_a_long_memory_is_not_condensed():

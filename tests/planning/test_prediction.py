@@ -14,6 +14,7 @@ from discrepant.planning.sizing import first_reaching
 PLAIN = Population(n_features=800)
 SHIFTED = Population(0.025, n_features=800)
 CORRELATED = Population(ar1=0.5, n_features=800)
+MIXED = {"law": "expon", "correlation": 0.5}
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,7 @@ CORRELATED = Population(ar1=0.5, n_features=800)
         (300, {"spikes": 40}, {"spikes": 40, "cov": 1.3, "mean": 0.35}, 6, 9, {}, "simulation"),
         (1200, {"ar1": 0.5}, {"ar1": 0.5, "mean": 0.25}, 4, 6, {}, "simulation"),
         (4200, {"law": "expon"}, {"law": "expon", "cov": 1.33}, 5, 7, {}, "simulation"),
+        (400, MIXED, MIXED | {"mean": 1.65}, 20, 20, {}, "simulation"),
         (2, {}, {"mean": 1}, 5, 7, {}, "simulation"),
         (2, {}, {"mean": 0.7}, 6, 150, {}, "simulation"),
         (1, {"law": "bernoulli(0.05)"}, {"law": "bernoulli(0.35)"}, 15, 15, {}, "simulation"),
@@ -122,6 +124,13 @@ def test_the_sample_size_is_the_least_that_is_enough(ratio, approximation):
         predict_power(PLAIN, CORRELATED, size.n, size.m, approximation=approximation).power
         == size.power
     )
+
+
+def test_a_simulated_sample_size_is_enough_and_one_less_is_not():
+    x, y = (Population(law=f"bernoulli({chance})", n_features=1) for chance in (0.05, 0.35))
+    size = sample_size(x, y, n_resamples=99)
+    assert size.approximation == "simulation"
+    assert predict_power(x, y, size.n - 1, n_resamples=99).power < 0.8 <= size.power
 
 
 def test_a_huge_difference_needs_only_enough_labelings():

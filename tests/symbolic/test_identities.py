@@ -12,7 +12,6 @@ import sympy
 from discrepant_symbolic import Moments, as_kernel, central_moment, derive, expansion, terms_at
 from discrepant_symbolic.enumeration import (
     COIN,
-    HEAVY,
     SKEWED,
     DiscreteLaw,
     distance_moments,
@@ -20,6 +19,7 @@ from discrepant_symbolic.enumeration import (
     population_moments,
 )
 
+HEAVY = (2, Fraction(1, 8)), (-2, Fraction(1, 8)), (0, Fraction(3, 4))
 a, b, c, d = sympy.symbols("a b c d")
 PAIRS = {
     "one feature": (DiscreteLaw([[1]], [SKEWED]), DiscreteLaw([[1]], [COIN], 1)),

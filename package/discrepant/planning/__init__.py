@@ -1,4 +1,17 @@
-"""Power and sample size, from assumed populations or from a pilot."""
+"""Power and sample size, from assumed populations or from a pilot.
+
+A prediction passes through these modules, in order. docs/methods/power.md has the reasoning.
+
+- `population`, with `covariance` and `laws`: one group, as it is assumed to be.
+- `alternative`: two groups, and the moments of the distances between their rows.
+- `allocation`: with a kernel, the statistic's moments, from `exact`, `expansion` or `integration`.
+- `planned_test`: the power that follows from those, by way of `quadratic_form`.
+- `model`: that power, or one from `small_samples` where the groups are too small for it.
+  Integration and simulation draw their rows through `condensed`, helped by `normality`.
+- `prediction`, `sizing` and `ranking`: the public functions, which ask the model.
+
+`pilot` takes the statistic's moments from data instead, and `simulation` runs the real test.
+"""
 
 from .pilot import PilotSampleSize, sample_size_from_pilot
 from .population import Population

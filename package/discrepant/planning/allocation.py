@@ -11,6 +11,7 @@ from .alternative import Alternative
 from .exact import exact_mmd_squared
 from .expansion import Expansion
 from .integration import integrate, integrate_mmd_squared, sampled_median
+from .normality import law_is_hidden
 from .planned_test import PlannedTest, Signal
 
 # Beyond this relative spread of the distances, their median is found by sampling.
@@ -44,6 +45,9 @@ class Allocation:
                 "compute with. Scale `kernel=` down, or give a larger `bandwidth=`."
             )
         self.expansion = Expansion(alternative, self.kernel, self.bandwidth)
+        # The populations to draw rows from, where that is needed.
+        is_hidden = law_is_hidden(alternative, self.expansion)
+        self.drawn = alternative.made_normal if is_hidden else alternative
 
     def _median(self) -> float:
         means, variances = self.alternative.cumulants.T[:2]
@@ -54,14 +58,15 @@ class Allocation:
     @cached_property
     def mmd_squared(self) -> MmdSquared:
         """The exact value, or else the series, or else an integral."""
-        setting = self.alternative, self.kernel, self.bandwidth
-        # With no shared axes the exact value takes an eigendecomposition.
-        needs_no_more = self.expansion.is_precise and self.alternative.axes is None
-        if not needs_no_more and (exact := exact_mmd_squared(*setting)) is not None:
+        alternative, kernel, bandwidth = self.alternative, self.kernel, self.bandwidth
+        # With no shared axes, the exact value takes an eigendecomposition.
+        prefers_series = alternative.axes is None and self.expansion.is_precise
+        exact = None if prefers_series else exact_mmd_squared(alternative, kernel, bandwidth)
+        if exact is not None:
             return MmdSquared(exact, "exact")
         if self.expansion.series_holds:
             return MmdSquared(self.expansion.mmd_squared(), "series")
-        value, error = integrate_mmd_squared(*setting)
+        value, error = integrate_mmd_squared(self.drawn, kernel, bandwidth)
         return MmdSquared(value, "integration", error)
 
     @cached_property
@@ -72,7 +77,7 @@ class Allocation:
             found = {share: self.expansion.spectrum(share) for share in set(shares)}
             spectra, kurtosis = [found[share] for share in shares], 3.0
         else:
-            spectra, kurtosis = integrate(self.alternative, self.kernel, self.bandwidth, shares)
+            spectra, kurtosis = integrate(self.drawn, self.kernel, self.bandwidth, shares)
         return Signal(self.mmd_squared.value, *spectra), kurtosis
 
     @property

@@ -181,14 +181,6 @@ class Alternative:
         x.law = y.law = Law()
         return Alternative(x, y)
 
-    @cached_property
-    def product_kurtosis(self) -> float:
-        """About how far the product of two rows is from normal, as an excess kurtosis."""
-        return max(
-            (p.law.excess_kurtosis + 3) ** 2 * self.trace(g, g, g, g) / self.trace(g, g) ** 2
-            for g, p in enumerate(self.populations)
-        )
-
     def median_distance(self, share: float) -> float:
         """The median pooled squared distance, with a Pearson III law for each kind of pair."""
         weights = np.array([share**2, (1 - share) ** 2, 2 * share * (1 - share)])

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..inputs import Floats
+from ..inputs import Floats, spans
 from .alternative import PAIRS, Alternative
 from .covariance import Dense, Diagonal, spectrum_along
 
@@ -47,8 +47,7 @@ def _gaussian_mmds(alternative: Alternative) -> Floats | None:
     if (transforms := find(alternative)) is None:
         return None
     rates, values = RATES / alternative.cumulants[:, 0].mean(), np.zeros(len(RATES))
-    for start in range(0, len(RATES), RATES_AT_ONCE):
-        part = slice(start, start + RATES_AT_ONCE)
+    for part in spans(len(RATES), RATES_AT_ONCE):
         logs = np.array([transform(rates[part]) for transform in transforms])
         values[part] = np.array([1, 1, -2]) @ np.expm1(logs)
         if logs[:, -1].max() < VANISHED:
@@ -94,6 +93,7 @@ def _normal_transforms(alternative: Alternative) -> list[LogTransform] | None:
 
 
 def _normal_transform(variances: Floats, means: Floats) -> LogTransform:
+    """The transform of a normal vector with these variances and means along its axes."""
     distinct, kinds, counts = np.unique(variances, return_inverse=True, return_counts=True)
     shifts = np.bincount(kinds, means**2)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-import discrepant_symbolic
+import discrepant_symbolic as symbolic
 
 from ..inputs import Floats
 from .alternative import DEGREE, Alternative
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 LARGEST_CORRECTION = 0.2
 # Below this, the terms that it leaves out are too small to move the power.
 SMALL_CORRECTION = 0.03
+# The place in `PAIRS` of a pair with a row from each group.
 BETWEEN = 2
 
 
@@ -28,18 +29,27 @@ class Expansion:
     def __init__(self, alternative: Alternative, kernel: "Kernel", bandwidth: float) -> None:
         self.alternative, self.kernel, self.bandwidth = alternative, kernel, bandwidth
         means, self._spreads = alternative.cumulants.T[:2]
+        # The kernel's derivatives in the squared distance, each at the mean of the three `PAIRS`.
         self._first, self._second, self._third = (
             kernel.derivative_at(order, means / bandwidth) / bandwidth**order for order in (1, 2, 3)
         )
         # The slope, averaged over the distances.
         self._slopes = self._first + self._third * self._spreads / 2
 
+    @property
+    def bends(self) -> Floats:
+        """|f″/f′| at the three mean distances, per unit of squared distance."""
+        with np.errstate(all="ignore"):
+            return np.abs(self._second / self._first)
+
     @cached_property
     def correction(self) -> float:
         """How large the terms beyond the linear one are beside it; infinite if it vanishes."""
         with np.errstate(all="ignore"):
-            bend, twist = np.abs(self._second / self._first), np.abs(self._third / self._first)
-            size = 8 * bend * self._reach((0.5, 0.5)) + np.maximum(bend**2, twist) * self._spreads
+            bends, twists = self.bends, np.abs(self._third / self._first)
+            size = (
+                8 * bends * self._reach((0.5, 0.5)) + np.maximum(bends**2, twists) * self._spreads
+            )
         return float(size.max()) if np.isfinite(size).all() else np.inf
 
     @property
@@ -61,12 +71,13 @@ class Expansion:
 
     def mmd_squared(self) -> float:
         """Δ₀ + T₁ + T₂ + T₃."""
-        derived, kernel, gamma = discrepant_symbolic, self.kernel, self.bandwidth
-        terms = derived.terms_at(kernel, self.alternative.moments, gamma, 2, 2)
+        kernel, gamma, cumulants = self.kernel, self.bandwidth, self.alternative.cumulants
+        # The group sizes bear only on the variance, which is not used here.
+        terms = symbolic.terms_at(kernel, self.alternative.moments, gamma, n=2, m=2)
         total = terms.delta0 + terms.t1
         for order in range(3, DEGREE + 1):
-            moments = [derived.central_moment(row[1:order]) for row in self.alternative.cumulants]
-            total += derived.higher_term_at(kernel, order - 1, terms.taus, moments, gamma)
+            moments = [symbolic.central_moment(row[1:order]) for row in cumulants]
+            total += symbolic.higher_term_at(kernel, order - 1, terms.taus, moments, gamma)
         return float(total)
 
     def spectrum(self, share: float) -> Spectrum:

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..execution import progress
+from ..execution import progress, require_memory
 from ..inputs import Floats
 from ..twosample.block_sums import check_finite
 from ..twosample.distances import Points, median_bandwidth
 from .alternative import Alternative
+from .centring import operator_traces, u_centred
 from .condensed import Condensed
 from .quadratic_form import Spectrum
 
@@ -22,15 +23,16 @@ if TYPE_CHECKING:
     from discrepant_symbolic import Kernel
 
 SEED = 0
+# A block has this many rows of each population. There are fewer blocks when rows are wide.
 TWINS = 128
 MOST_BLOCKS = 128
 LEAST_BLOCKS = 24
 VALUES_TO_DRAW = 2**24
 STRATIFIED_COMPONENTS = 16
-# MMD² alone is integrated in larger blocks, until its relative error is this small.
-WIDE_TWINS = 512
-MOST_WIDE_BLOCKS = 320
-LEAST_WIDE_BLOCKS = 12
+# MMD² alone is integrated in larger blocks, if they fit, until its relative error is this small.
+LARGE_TWINS = 512
+MOST_LARGE_BLOCKS = 320
+LEAST_LARGE_BLOCKS = 12
 RELATIVE_ERROR = 0.01
 ROWS_FOR_MEDIAN = 1024
 
@@ -46,38 +48,51 @@ def integrate(
     alternative: Alternative, kernel: "Kernel", bandwidth: float, shares: Sequence[float]
 ) -> Integrals:
     """Estimate the spectrum of share·C₁ + (1 − share)·C₂ for each share."""
-    distances = _kept_distances(alternative)
-    count = len(distances)
-    sums, powers = {share: np.zeros((2, 3)) for share in shares}, np.zeros(2)
-    for matrix in _twin_kernels(distances, kernel, bandwidth):
+    found: dict[float, list[Spectrum]] = {share: [] for share in shares}
+    powers = []
+    for matrix in _twin_kernels(_kept_distances(alternative), kernel, bandwidth):
         witnesses = _witness_halves(matrix)
         blocks = matrix.reshape(2, TWINS, 2, TWINS).swapaxes(1, 2)
         centred = u_centred(blocks).swapaxes(1, 2).reshape(matrix.shape)
         squares = centred**2
-        powers += squares.mean(), np.vdot(squares, squares) / squares.size
-        for share, total in sums.items():
-            roots = np.repeat(np.sqrt([share, 1 - share]), TWINS)
-            operator = centred * np.outer(roots, roots)
-            first, second = witnesses * roots / np.sqrt(TWINS - 1)
-            once, again = operator @ first, operator @ second
-            total += operator_traces(operator), [first @ second, once @ second, once @ again]
-    for total in sums.values():
-        total[1, 0] = max(total[1, 0], 0.0)  # A variance, whose estimate can be negative.
-    spectra = [Spectrum(*sums[share] / count) for share in shares]
-    return Integrals(spectra, count * powers[1] / powers[0] ** 2 if powers[1] else np.inf)
+        powers.append([squares.mean(), np.vdot(squares, squares) / squares.size])
+        for share, spectra in found.items():
+            spectra.append(_block_spectrum(centred, witnesses, share))
+    second, fourth = np.mean(powers, axis=0)
+    kurtosis = fourth / second**2 if fourth else np.inf
+    return Integrals([_mean_spectrum(found[share]) for share in shares], kurtosis)
+
+
+def _block_spectrum(centred: Floats, witnesses: Floats, share: float) -> Spectrum:
+    """One block's estimate. Each form has an independent estimate of δ on either side."""
+    roots = np.repeat(np.sqrt([share, 1 - share]), TWINS)
+    operator = centred * roots * roots[:, None]
+    left, right = witnesses * roots / np.sqrt(TWINS - 1)
+    image = operator @ left
+    forms = np.array([left @ right, image @ right, image @ (operator @ right)])
+    return Spectrum(operator_traces(operator), forms)
+
+
+def _mean_spectrum(spectra: list[Spectrum]) -> Spectrum:
+    traces, forms = np.mean(spectra, axis=0)
+    forms[0] = max(forms[0], 0.0)  # A variance, whose estimate can be negative.
+    return Spectrum(traces, forms)
 
 
 def integrate_mmd_squared(
     alternative: Alternative, kernel: "Kernel", bandwidth: float
 ) -> tuple[float, float]:
     """Estimate MMD², with its standard error."""
-    blocks = _twin_distances(alternative, WIDE_TWINS, LEAST_WIDE_BLOCKS, MOST_WIDE_BLOCKS)
-    signs = np.repeat([1.0, -1.0], WIDE_TWINS) / np.sqrt(WIDE_TWINS * (WIDE_TWINS - 1))
+    is_narrow = LARGE_TWINS * Condensed(alternative, LARGE_TWINS).width <= VALUES_TO_DRAW
+    twins = LARGE_TWINS if is_narrow else TWINS
+    least = LEAST_LARGE_BLOCKS * LARGE_TWINS // twins
+    blocks = _twin_distances(alternative, twins, least, MOST_LARGE_BLOCKS)
+    signs = np.repeat([1.0, -1.0], twins) / np.sqrt(twins * (twins - 1))
     values = []
     for matrix in _twin_kernels(blocks, kernel, bandwidth):
         values.append(signs @ matrix @ signs)
         mean, error = np.mean(values), np.std(values) / np.sqrt(max(len(values) - 1, 1))
-        if len(values) >= LEAST_WIDE_BLOCKS and error <= RELATIVE_ERROR * abs(mean):
+        if len(values) >= LEAST_LARGE_BLOCKS and error <= RELATIVE_ERROR * abs(mean):
             break
     return float(mean), float(error)
 
@@ -89,25 +104,6 @@ def sampled_median(alternative: Alternative, share: float) -> float:
     rng, condensed = np.random.default_rng(SEED), Condensed(alternative, size)
     samples = (condensed.studies((first, size - first), 1, rng)[0] for _ in range(8))
     return float(np.mean([median_bandwidth(Points(rows - rows[0])) for rows in samples]))
-
-
-def u_centred(blocks: Floats) -> Floats:
-    """Centre square blocks with empty diagonals, so that their sums of squares estimate tr C²."""
-    size = blocks.shape[-1]
-    rows, columns = (blocks.sum(axis=axis, keepdims=True) / (size - 2) for axis in (-1, -2))
-    centred = blocks - rows
-    centred -= columns - rows.sum(axis=-2, keepdims=True) / (size - 1)
-    centred[..., range(size), range(size)] = 0.0
-    centred /= np.sqrt(size * (size - 3))
-    return centred
-
-
-def operator_traces(operator: Floats) -> Floats:
-    """tr C², tr C³ and tr C⁴ from a centred kernel matrix, leaving out paths that turn back."""
-    square = operator @ operator.T
-    returns = square.diagonal()
-    fourth = np.vdot(square, square) - 2 * returns @ returns
-    return np.array([returns.sum(), np.vdot(square, operator), fourth])
 
 
 def _witness_halves(matrix: Floats) -> Floats:
@@ -141,6 +137,7 @@ def _twin_distances(
 
     rng, condensed = np.random.default_rng(SEED), Condensed(alternative, twins)
     count = int(np.clip(VALUES_TO_DRAW // (twins * condensed.width), least_blocks, most_blocks))
+    require_memory(64 * twins * condensed.width, "Integrating", "Plan with fewer features.")
     x, y = (p.covariance for p in condensed.populations)
     widest = np.argsort(-x.variances - y.variances)[:STRATIFIED_COMPONENTS]
     # The widest components do not average out, so they get one draw in each slice of their range.

@@ -100,6 +100,7 @@ class Law:
 
 
 def _discretised(law: Any, count: int) -> tuple[Floats, Floats]:
+    """A SciPy law's own values and chances, or else ``count`` quantiles and their weights."""
     from scipy.special import ndtr
 
     if hasattr(law.dist, "xk"):
@@ -127,14 +128,26 @@ def with_moments(skewness: float, excess_kurtosis: float) -> Law:
             f"No law has a skewness of {skewness:g} and an excess kurtosis of {kurtosis:g}. "
             f"`excess_kurtosis=` must be at least {lightest:g}; a gamma law has {gamma_like:g}."
         )
+    if kurtosis > gamma_like * (1 - 1e-6):
+        return _gamma_difference(skewness, kurtosis)
+    return _beta(skewness, kurtosis, total=3 * (kurtosis - lightest) / (gamma_like - kurtosis))
+
+
+def _gamma_difference(skewness: float, kurtosis: float) -> Law:
+    """One gamma less another of the same scale. The second vanishes at a gamma's own kurtosis."""
     from scipy import stats
 
-    if kurtosis > gamma_like * (1 - 1e-6):
-        scale = math.sqrt(kurtosis / 6)
-        shapes = {sign: (1 + sign * skewness / (2 * scale)) / (2 * scale**2) for sign in (1, -1)}
-        terms = tuple((s * scale, stats.gamma(a)) for s, a in shapes.items() if a * scale**2 > 1e-6)
-        return Law("gamma" if len(terms) == 1 else "gamma less gamma", skewness, kurtosis, terms)
-    total = max(3 * (kurtosis - lightest) / (gamma_like - kurtosis), 0.0)
+    scale = math.sqrt(kurtosis / 6)
+    shapes = {sign: (1 + sign * skewness / (2 * scale)) / (2 * scale**2) for sign in (1, -1)}
+    terms = tuple((s * scale, stats.gamma(a)) for s, a in shapes.items() if a * scale**2 > 1e-6)
+    return Law("gamma" if len(terms) == 1 else "gamma less gamma", skewness, kurtosis, terms)
+
+
+def _beta(skewness: float, kurtosis: float, total: float) -> Law:
+    """The beta law whose shapes add up to ``total``. At 0 it is a law on two points."""
+    from scipy import stats
+
+    total = max(total, 0.0)
     tilt = (total + 2) * skewness
     mean = (1 - tilt / math.sqrt(tilt**2 + 16 * (total + 1))) / 2
     law = stats.beta(total * mean, total * (1 - mean)) if total > 1e-6 else stats.bernoulli(mean)

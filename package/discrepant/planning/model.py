@@ -10,6 +10,7 @@ import discrepant_symbolic
 from ..inputs import InputError, check_choice
 from .allocation import Allocation
 from .alternative import Alternative
+from .normality import law_shows_only_in_lengths
 from .planned_test import PlannedTest
 from .small_samples import simulated_power
 
@@ -21,8 +22,6 @@ ALLOCATION_STEPS = 8
 # A group is simulated up to this multiple of the other, or up to this many rows if that is more.
 LARGEST_SIMULATED_RATIO = 5
 ALWAYS_SIMULATED = 80
-# Below this `product_kurtosis`, the components' law has averaged out of the distances.
-NEARLY_NORMAL = 0.02
 
 
 class Estimate(NamedTuple):
@@ -100,7 +99,7 @@ class PowerModel:
         if not self.test.can_reject(n, m):
             return Estimate(0.0, "too few labelings")
         model, sizes = self._cheaper_model(n, m), self._cheaper_sizes(n, m)
-        power, runs = simulated_power(model.alternative, self.test, *sizes)
+        power, runs = simulated_power(model.allocation(n, m).drawn, self.test, *sizes)
         error = math.sqrt(power * (1 - power) / runs)
         if (model, sizes) != (self, (n, m)):
             power += self.formula(n, m).power - model.formula(*sizes).power
@@ -114,10 +113,11 @@ class PowerModel:
         return cut if can_cut else (n, m)
 
     def _cheaper_model(self, n: int, m: int) -> "PowerModel":
-        """Normal populations, which `Condensed` draws quickly, if the law has averaged out."""
-        alternative, allocation = self.alternative, self.allocation(n, m)
-        if alternative.is_normal or alternative.product_kurtosis > NEARLY_NORMAL:
-            return self
-        if not (allocation.expansion.is_precise and allocation.has_noise):
-            return self
-        return PowerModel(alternative.made_normal, self.test, "refined")
+        """The same for normal populations, if the formula can add what the law does."""
+        allocation = self.allocation(n, m)
+        if (
+            law_shows_only_in_lengths(self.alternative, allocation.expansion)
+            and allocation.has_noise
+        ):
+            return PowerModel(self.alternative.made_normal, self.test, "refined")
+        return self

@@ -145,13 +145,14 @@ def sample_size_from_pilot(
     effects = pilot.mmd_squared, pilot.widened(most, tail), pilot.widened(least, tail)
     signals = [pilot.signal(effect, 1 / (1 + ratio)) for effect in effects]
     sizes = [_size(test, signal, target, ratio) for signal in signals]
-    firsts = sizes[0], min(sizes), max(sizes)
-    seconds = (n if math.isinf(n) else partner(int(n), ratio) for n in firsts)
-    names = "n", "n_low", "n_high", "m", "m_low", "m_high"
-    fields: dict[str, Any] = dict(zip(names, [*firsts, *seconds], strict=True))
-    fields |= {name: outcome[name] for name in ("pvalue", "group_sizes", "n_features", "notes")}
     return PilotSampleSize(
-        **fields,
+        n=sizes[0],
+        n_low=min(sizes),
+        n_high=max(sizes),
+        m=_second_size(sizes[0], ratio),
+        m_low=_second_size(min(sizes), ratio),
+        m_high=_second_size(max(sizes), ratio),
+        **{name: outcome[name] for name in ("pvalue", "group_sizes", "n_features", "notes")},
         confidence=confidence,
         mmd_squared=outcome["statistic"],
         mmd_low=least * pilot.unit,
@@ -191,9 +192,14 @@ def _size(test: PlannedTest, signal: Signal, target: float, ratio: float) -> flo
     return math.inf if n is None else n
 
 
+def _second_size(first: float, ratio: float) -> float:
+    return first if math.isinf(first) else partner(int(first), ratio)
+
+
 def _curve(
     test: PlannedTest, signals: list[Signal], marked: list[float], ratio: float
 ) -> pd.DataFrame:
+    """The power under the first signal, and its range over all, at sizes that include these."""
     least = least_first_size(test, ratio)
     finite = list(filter(math.isfinite, marked))
     grid = np.geomspace(least, 1.5 * max(least, *finite), CURVE_POINTS).round()

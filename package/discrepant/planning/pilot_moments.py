@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..inputs import Floats, InputError, Labels
-from .integration import operator_traces, u_centred
+from .centring import operator_traces, u_centred
 from .planned_test import Signal
 from .quadratic_form import Spectrum
 
@@ -19,23 +19,24 @@ class Pilot:
     """
 
     def __init__(self, matrix: Floats, labels: Labels) -> None:
-        self.unit = float(np.abs(matrix).max()) or 1.0
-        matrix = matrix / self.unit
-        x, y = np.flatnonzero(labels == 0), np.flatnonzero(labels == 1)
-        self.sizes = n, m = len(x), len(y)
-        xx, yy, xy = matrix[np.ix_(x, x)], matrix[np.ix_(y, y)], matrix[np.ix_(x, y)]
+        self.unit = float(max(matrix.max(), -matrix.min())) or 1.0
+        self.sizes = n, m = np.bincount(labels).tolist()
+        order = labels.argsort(kind="stable")
+        self._operator = matrix[np.ix_(order, order)]
+        self._operator /= self.unit
+        # These are views, through which the operator is centred in place.
+        (xx, xy), (yx, yy) = (np.hsplit(rows, [n]) for rows in np.vsplit(self._operator, [n]))
         witnesses = (
             xx.sum(axis=1) / (n - 1) - xy.mean(axis=1),
             xy.mean(axis=0) - yy.sum(axis=1) / (m - 1),
         )
         self.mmd_squared = witnesses[0].mean() - witnesses[1].mean()
-        xy = (xy - xy.mean(axis=0) - xy.mean(axis=1)[:, None] + xy.mean()) / np.sqrt(
-            (n - 1) * (m - 1)
-        )
-        xx, yy = u_centred(xx), u_centred(yy)
-        self._operator = np.block([[xx, xy], [xy.T, yy]])
+        xy -= xy.mean(axis=0)
+        xy -= xy.mean(axis=1, keepdims=True)
+        xy /= np.sqrt((n - 1) * (m - 1))
+        xx[:], yy[:], yx[:] = u_centred(xx), u_centred(yy), xy.T
         self._traces: dict[float, Floats] = {}
-        if not np.abs(self._operator).max() > 1e-12:
+        if not np.ptp(self._operator) > 1e-12:
             raise InputError(
                 "The kernel does not vary within the pilot's groups, so the noise cannot be "
                 "estimated. Their rows are alike, or `bandwidth=` is far too small or large."
@@ -56,7 +57,7 @@ class Pilot:
     def _spectrum(self, mmd_squared: float, share: float, least_noise: float = 1) -> Spectrum:
         if share not in self._traces:
             roots = np.repeat(np.sqrt([share, 1 - share]), self.sizes)
-            self._traces[share] = operator_traces(self._operator * np.outer(roots, roots))
+            self._traces[share] = operator_traces(self._operator * roots * roots[:, None])
         traces = self._traces[share]
         # The variance along δ is a ratio of two noisy estimates, and no eigenvalue tops √tr C².
         widest = np.sqrt(traces[0])

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SMALLEST_ALPHA = 1e-10
 MAX_GROUP_SIZE = 10**9
+# The random critical value of a permutation test is averaged over this many of its quantiles.
 LEVELS = 64
 
 

@@ -77,7 +77,8 @@ class Population:
         spikes: Any = None,
         law: Any = None,
     ) -> None:
-        self.law, own_mean, own_variance = with_moments(skewness, excess_kurtosis), 0.0, 1.0
+        self.law = with_moments(skewness, excess_kurtosis)
+        own_mean, own_variance = 0.0, 1.0
         if law is not None:
             if not self.law.is_normal:
                 raise InputError("Give `law=`, or `skewness=` and `excess_kurtosis=`, not both.")
@@ -172,8 +173,10 @@ def _covariance(spread: Floats, size: int, structure: dict[str, Any]) -> Covaria
         return Diagonal(_padded(name, value, size, float(spread)))
     if name == "bands":
         return stationary(spread * np.r_[1.0, _padded(name, value, size - 1, 0.0)])
-    lags = np.arange(size) if name == "ar1" else np.sign(np.arange(size))
-    return stationary(spread * check_number(name, value, -1, 1) ** lags)
+    correlation = check_number(name, value, -1, 1)
+    if name == "ar1":
+        return stationary(spread * correlation ** np.arange(size))
+    return stationary(spread * np.r_[1.0, np.full(size - 1, correlation)])
 
 
 def _padded(name: str, value: Any, size: int, filler: float) -> Floats:

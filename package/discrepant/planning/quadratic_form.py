@@ -16,6 +16,7 @@ SPAN = 64.0
 POINTS = 2048
 # A little of the variance is always normal, so that the characteristic function dies out.
 LEAST_NORMAL_SHARE = 0.002
+# With these, one Fourier transform turns a characteristic function into tail chances at `SCORES`.
 FREQUENCIES = (np.arange(POINTS) + 0.5) * 2 * np.pi / SPAN
 SCORES = SPAN * (np.arange(POINTS) / POINTS - 0.5)
 WEIGHTS = np.exp(-1j * FREQUENCIES * SCORES[0]) / (np.arange(POINTS) + 0.5)

@@ -17,6 +17,7 @@ from ..inputs import (
     check_count,
     check_number,
     seed_from,
+    spans,
 )
 from ..results import Result, TestResult, result
 from ..twosample import energy_test, mmd_test
@@ -144,9 +145,7 @@ def rejections(draw: Draw, planned: PlannedTest, runs: int, seed: int, test: str
     options = planned.options
     if test == "energy":
         del options["kernel"], options["bandwidth"]
-    tiles = [
-        range(start, min(start + RUNS_AT_ONCE, runs)) for start in range(0, runs, RUNS_AT_ONCE)
-    ]
+    tiles = [range(runs)[span] for span in spans(runs, RUNS_AT_ONCE)]
     shared = draw, partial(TESTS[test], **options), seed
     with warnings.catch_warnings(action="ignore", category=DiscrepantWarning):
         done = map_tiles(_pvalues, shared, tiles, label="Simulating")

@@ -22,6 +22,10 @@ MAX_RATIO = 1000
 CURVE_POINTS = 15
 MAX_CURVE_POINTS = 10_000
 CURVE_TOP = 0.99
+# A guess is corrected this often, by at most this factor, unless it is within this many rows.
+CORRECTIONS = 2
+LARGEST_GROWTH = 1.5
+NEAR_ENOUGH = 3
 
 
 @result
@@ -104,10 +108,11 @@ def sample_size(
     test = PlannedTest.checked(kernel, bandwidth, alpha, method, n_resamples)
     target, ratio = check_target(power, test), check_ratio(ratio)
     model = PowerModel(alternative_of(pop_x, pop_y), test, approximation)
-    least = least_first_size(test, ratio)
-    guess = _formula_size(model, target, ratio)
-    n = guess and first_reaching(
-        lambda n: model.estimate(n, partner(n, ratio)).power >= target, least, guess
+    guess = _corrected(model, target, ratio, _formula_size(model, target, ratio))
+    n = first_reaching(
+        lambda n: model.estimate(n, partner(n, ratio)).power >= target,
+        least_first_size(test, ratio),
+        guess,
     )
     if n is None:
         raise _out_of_reach(model, target, ratio)
@@ -144,10 +149,8 @@ def power_curve(
     >>> power_curve(x, y, [100, 200, 400]).table["power"].round(2).tolist()
     [0.15, 0.34, 0.77]
     """
-    test, ratio = (
-        PlannedTest.checked(kernel, bandwidth, alpha, method, n_resamples),
-        check_ratio(ratio),
-    )
+    test = PlannedTest.checked(kernel, bandwidth, alpha, method, n_resamples)
+    ratio = check_ratio(ratio)
     model = PowerModel(alternative_of(pop_x, pop_y), test, approximation)
     given = _default_sizes(model, ratio) if n is None else np.ravel(np.array(n, dtype=object))
     if not 0 < len(given) <= MAX_CURVE_POINTS:
@@ -202,25 +205,45 @@ def first_reaching(reaches: Callable[[int], bool], least: int, guess: int) -> in
     return high
 
 
-def _formula_size(model: PowerModel, target: float, ratio: float) -> int | None:
+def _formula_size(model: PowerModel, target: float, ratio: float) -> int:
     """The size by formula alone, searched from above so that rounding m keeps the allocation."""
     top = MAX_GROUP_SIZE
     if not model.is_paper and not model.allocation(top, partner(top, ratio)).has_noise:
-        return None
+        raise _out_of_reach(model, target, ratio)
     low, high = least_first_size(model.test, ratio) - 1, top
     while high - low > 1:
         middle = max(math.isqrt(low * high), low + 1)
         enough = model.formula(middle, partner(middle, ratio)).power >= target
         low, high = (low, middle) if enough else (middle, high)
-    return high if high < top else None
+    if high == top:
+        raise _out_of_reach(model, target, ratio)
+    return high
+
+
+def _corrected(model: PowerModel, target: float, ratio: float, n: int) -> int:
+    """A better guess than the formula's, where each size that is tried costs a simulation.
+
+    As a normal score above the level's, power grows about as √n.
+    """
+    from scipy.special import ndtri
+
+    alpha, least = model.test.alpha, least_first_size(model.test, ratio)
+    for _ in range(CORRECTIONS):
+        estimate = model.estimate(n, partner(n, ratio))
+        if estimate.approximation != "simulation" or not alpha < estimate.power < 1:
+            break
+        wanted, seen = ndtri([target, estimate.power]) - ndtri(alpha)
+        better = max(round(n * min((wanted / seen) ** 2, LARGEST_GROWTH)), least)
+        n = better if abs(better - n) > NEAR_ENOUGH else n
+    return n
 
 
 def _default_sizes(model: PowerModel, ratio: float) -> list[int]:
+    """Evenly spaced round numbers, up to a power near `CURVE_TOP`."""
     top = _formula_size(model, CURVE_TOP, ratio)
-    if top is None:
-        raise _out_of_reach(model, CURVE_TOP, ratio)
-    step = math.ceil(top / CURVE_POINTS)
-    step = math.ceil(step / (unit := 10 ** (len(str(step)) - 1))) * unit
+    spacing = math.ceil(top / CURVE_POINTS)
+    unit = 10 ** (len(str(spacing)) - 1)
+    step = math.ceil(spacing / unit) * unit
     least = least_first_size(model.test, ratio)
     return [n for n in range(step, top + step, step) if n >= least]
 

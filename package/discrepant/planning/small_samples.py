@@ -82,7 +82,8 @@ def _batch(
     design = Design(np.repeat([0, 1], sizes).astype(np.uint8), ("x", "y"))
     null = permutation_null(statistics, design, n_resamples, tile, block=LABELINGS_AT_ONCE)
     slack = RELATIVE_TOLERANCE * row_sums.mean(axis=1) * total * max(own, other)
-    reached, itself = np.count_nonzero(null.values >= null.observed - slack, axis=0), not null.exact
+    reached = np.count_nonzero(null.values >= null.observed - slack, axis=0)
+    itself = not null.exact  # A full list of labelings already holds the observed one.
     return {"pvalues": (reached + itself) / (len(null.values) + itself)}
 
 
