@@ -16,7 +16,7 @@ def contrasts(design: Design, labels: Labels) -> NDArray[np.float32]:
     between the groups.
     """
     units = design.units
-    codes = _helmert(np.bincount(design.labels[units]))
+    codes = _helmert(design.unit_counts.sum(axis=0))
     weights = np.empty((len(labels), len(codes), labels.shape[1]), dtype=np.float32)
     for span in spans(len(labels), LABELS_IN_CACHE // labels.shape[1]):
         some = labels[span].astype(np.intp)

@@ -1,7 +1,6 @@
 """Corrections for testing many features, or many pairs of groups."""
 
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -47,11 +46,10 @@ def pairwise_followups(
     """
     if len(design.groups) == 2:
         return None
-    records = []
-    for a, b in combinations(range(len(design.groups)), 2):
-        rows = np.flatnonzero((design.labels == a) | (design.labels == b))
-        names = {"group_a": design.groups[a], "group_b": design.groups[b]}
-        records.append(names | test(rows, design.subset(rows)))
+    records = [
+        {"group_a": pair.groups[0], "group_b": pair.groups[1]} | test(rows, pair)
+        for rows, pair in design.pairs_of_groups()
+    ]
     columns = {name: [record[name] for record in records] for name in records[0]}
     return pd.DataFrame(columns | {"adjusted_pvalue": holm(np.array(columns["pvalue"]))})
 

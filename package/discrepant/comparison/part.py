@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +43,5 @@ class Part:
 
 def pairs_of_groups(study: Study) -> Iterator[Part]:
     """Each pair of groups, in the order of `pairwise_followups`."""
-    design = study.design
-    for pair in combinations(range(len(design.groups)), 2):
-        rows = np.flatnonzero(np.isin(design.labels, pair))
-        yield Part(study, design.subset(rows), rows if len(design.groups) > 2 else None)
+    for rows, pair in study.design.pairs_of_groups():
+        yield Part(study, pair, rows if len(rows) < len(study.rows) else None)

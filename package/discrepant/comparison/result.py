@@ -79,7 +79,7 @@ class Comparison(Result):
     def to_frame(self) -> pd.DataFrame:
         if self.components is None:
             return pd.DataFrame([{"pvalue": self.pvalue, "calibration": self.calibration}])
-        return self.components
+        return self.components.copy()
 
     def summary(self) -> str:
         paragraphs = [f"Comparison of {describe_study(self.group_sizes, self.n_features)}"]

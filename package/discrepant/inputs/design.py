@@ -1,8 +1,9 @@
 """Who is in which group, and which relabellings the study allows."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,12 @@ class Design:
             None if self.clusters is None else _recoded(self.clusters[rows]),
             None if self.covariates is None else self.covariates[rows],
         )
+
+    def pairs_of_groups(self) -> Iterator[tuple[Codes, "Design"]]:
+        """The rows of each pair of groups, and their design."""
+        for a, b in combinations(range(len(self.groups)), 2):
+            rows = np.flatnonzero((self.labels == a) | (self.labels == b))
+            yield rows, self.subset(rows)
 
 
 def _recoded(codes: Codes) -> Codes:

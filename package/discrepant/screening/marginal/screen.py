@@ -12,7 +12,7 @@ from ...inputs import InputError, Study, check_choice, check_count, pool
 from ..rules import Rule, theory_threshold
 from .battery import Battery, Statistic
 from .columns import column_tiles, sort_columns
-from .report import describe_calibration, ranked_table, screen_notes
+from .findings import describe_calibration, ranked_table, screen_notes
 from .result import MarginalScreen
 from .shared import shared_pvalues
 from .tiles import Job, screen_tile

@@ -56,7 +56,7 @@ class SetScreen(Result):
         return self.table.index[self.table["enriched"]].tolist()
 
     def to_frame(self) -> pd.DataFrame:
-        return self.table
+        return self.table.copy()
 
     def summary(self) -> str:
         study = describe_study(self.group_sizes, self.n_features)
