@@ -34,19 +34,31 @@ def rows() -> Iterator[Row]:
 
 
 def _scores(rng: np.random.Generator) -> Iterator[Row]:
-    cases = [(f"{size} rows", rng.normal(size=(size, width))) for size, width in SCREENS]
-    cases.append(("200 rows of genotypes", rng.binomial(2, 0.3, (200, 1024)).astype(float)))
-    for name, data in cases:
-        groups, count = np.arange(len(data)) % 2, data.shape[1] * (data.shape[1] - 1) // 2
-        dc.mac_pair_scores(data[:, :70], groups)  # Compiles, far sooner than a whole call would.
-        ours = seconds(partial(dc.mac_pair_scores, data, groups), warm_up=False) / count
-        direct = seconds(partial(mac, data[::2, :2], data[1::2, :2]))
-        yield Row(f"MAC₂ for each of {count:,} pairs, {name}", ours, DIRECT, direct)
+    for size, width in SCREENS:
+        yield _pair_row(f"{size} rows", rng.normal(size=(size, width)))
+    yield _pair_row("2,000 rows", rng.normal(size=(2000, 10)))
+    gaps = np.where(rng.random((200, 256)) < 0.05, np.nan, rng.normal(size=(200, 256)))
+    yield _pair_row("200 rows with 5% gaps", gaps)
+    yield _pair_row("200 rows of genotypes", rng.binomial(2, 0.3, (200, 1024)).astype(float))
+    mixed = np.c_[rng.binomial(2, 0.3, (600, 255)), rng.normal(size=600)]
+    yield _pair_row("600 rows of genotypes and one continuous feature", mixed)
+
+
+def _pair_row(name: str, data: np.ndarray) -> Row:
+    groups, count = np.arange(len(data)) % 2, data.shape[1] * (data.shape[1] - 1) // 2
+    dc.mac_pair_scores(data[:200, -8:], groups[:200])  # Compiles, sooner than a whole call would.
+    ours = seconds(partial(dc.mac_pair_scores, data, groups), warm_up=False) / count
+    pair = np.nan_to_num(data[:, :2])
+    direct = seconds(partial(mac, pair[::2], pair[1::2]))
+    return Row(f"MAC₂ for each of {count:,} pairs, {name}", ours, DIRECT, direct)
 
 
 def _tests(rng: np.random.Generator) -> Iterator[Row]:
-    for width in (3, 5):
-        x, y = rng.normal(size=(180, width)), rng.normal(size=(160, width))
+    cases = {f"340 × {width}": rng.normal(size=(340, width)) for width in (3, 5)}
+    cases["1,000 × 2"] = rng.normal(size=(1000, 2))
+    cases["1,000 × 3 genotypes"] = rng.binomial(2, 0.3, (1000, 3))
+    for name, data in cases.items():
+        x, y = data[::2], data[1::2]
         ours = seconds(partial(dc.mac_test, x, y, n_resamples=999, rng=0))
-        job = f"`mac_test`, 999 permutations, 340 × {width}"
+        job = f"`mac_test`, 999 permutations, {name}"
         yield Row(job, ours, f"{DIRECT} (1,000 × one call)", 1000 * seconds(partial(mac, x, y)))

@@ -15,9 +15,9 @@ def shift(size: float, n: int, m: int, rng: np.random.Generator) -> tuple[np.nda
     return rng.normal(size=n + m) + size * groups, groups
 
 
-def stripes(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def stripes(frequency: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     feature = rng.normal(size=100)
-    return feature, (np.sin(4 * feature) > 0) ^ (rng.random(100) < 0.05)
+    return feature, (np.sin(frequency * feature) > 0) ^ (rng.random(100) < 0.05)
 
 
 # How the feature and groups arise, the partners' correlation with it, and what is recorded.
@@ -27,8 +27,9 @@ SCENARIOS = {
     "Shift 2": (lambda rng: shift(2, 50, 50, rng), 0.0, np.asarray),
     "Shift 2, correlation 0.9": (lambda rng: shift(2, 50, 50, rng), 0.9, np.asarray),
     "Shift 1, correlation 0.99": (lambda rng: shift(1, 50, 50, rng), 0.99, np.asarray),
-    "Sharp stripes": (stripes, 0.0, np.asarray),
-    "Sharp stripes, correlation 0.99": (stripes, 0.99, np.asarray),
+    "Sharp stripes": (lambda rng: stripes(4, rng), 0.0, np.asarray),
+    "Sharp stripes, correlation 0.99": (lambda rng: stripes(4, rng), 0.99, np.asarray),
+    "Narrow stripes, correlation 0.99": (lambda rng: stripes(8, rng), 0.99, np.asarray),
     "Shift 1, 10 against 90 rows": (lambda rng: shift(1, 10, 90, rng), 0.5, np.asarray),
     "Shift 1, correlation 0.5, rounded": (lambda rng: shift(1, 50, 50, rng), 0.5, np.round),
     "Shift 1, correlation 0.9, 200 rows": (lambda rng: shift(1, 100, 100, rng), 0.9, np.asarray),

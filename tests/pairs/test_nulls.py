@@ -23,6 +23,18 @@ def test_an_idle_partner_is_seldom_significant(shift, correlation, digits):
     assert_rate_at_most(np.array(pvalues) <= 0.05, 0.05)
 
 
+def test_a_near_copy_of_a_striped_feature_is_not_credited_with_its_stripes():
+    """Runs of rows blur the stripes, and the rate is 0.2 unless that loss is made up."""
+    rng, pvalues = np.random.default_rng(3), []
+    for rank in range(400):
+        feature, noise = rng.normal(size=(2, 100))
+        groups = (np.sin(4 * feature) > 0) ^ (rng.random(100) < 0.05)
+        pair = pool([np.column_stack([feature, feature + noise / 7])], groups)
+        score = joint_values(pair.block(), pair.design.labels[None])[0]
+        pvalues.extend(conditional_pvalues(pair, np.array([[0, 1, score, rank]]), 64, [0]))
+    assert_rate_at_most(np.array(pvalues) <= 0.05, 0.05)
+
+
 @pytest.mark.parametrize(("n", "digits"), [(20, 9), (4, 9), (20, 0), (4, 0)])
 def test_the_fitted_tail_is_not_too_light(n, digits):
     features = np.random.default_rng(1).normal(size=(2, 40)).round(digits)

@@ -9,7 +9,7 @@ from ...calibration import count_labelings, labelings
 from ...calibration.conditional import designs_given
 from ...calibration.extrapolation import maximum_pvalues
 from ...execution import TileResult, map_tiles
-from ...inputs import Design, Floats, Study
+from ...inputs import Design, Floats, Study, spans
 from ...mac.joint import joint_values
 from ...mac.single import Cases, mac_contrasts
 from ...mac.ties import sort_features
@@ -20,7 +20,7 @@ FEWEST_POOLED_PAIRS, MOST_POOLED_PAIRS, PAIRS_PER_POOLED = 32, 1024, 8192
 # A p-value from the first few draws is taken to be no smaller than this power of itself.
 DOUBT = 1.5
 # Rows² × draws × pairs: about a fifth of a second.
-WORK_PER_TILE = 2e8
+WORK_PER_TILE, MOST_PAIRS_PER_TILE = 4e8, 16
 # Each share of a pair's centres draws its labelings anew, which takes as long as some centres do.
 FEWEST_CENTRES = 32
 POOLED, FIRST, FULL = range(3)
@@ -67,11 +67,10 @@ def _for_pairs(
     """
     size = len(study.rows)
     cost = count * size**2 / WORK_PER_TILE
-    step = int(np.clip(1 / cost, 1, 16))
     shares = max(1, min(round(cost), size // FEWEST_CENTRES))
     tiles = [
-        (items[start : start + step], slice(share, None, shares))
-        for start in range(0, len(items), step)
+        (items[span], slice(share, None, shares))
+        for span in spans(len(items), min(int(1 / cost), MOST_PAIRS_PER_TILE))
         for share in range(shares)
     ]
     largest: TileResult = {}
@@ -132,21 +131,42 @@ def _conditional(shared: tuple[Study, int, Sequence[int]], tile: Tile) -> TileRe
     for k, (a, b, score, rank) in enumerate(items):
         pair = complete_rows(study, np.array([a, b], dtype=np.intp))
         if len(pair.design.groups) == 2:
-            features = pair.block()
+            features, seeds = pair.block(), [*seed, int(rank)]
             designs = [own for feature in features for own in designs_given(feature, pair.design)]
-            draws[k] = _permuted(features, designs, count, [*seed, int(rank)], centres)
-            least[k] = max(_gain_pvalue(pair, score), 1 / min(map(count_labelings, designs)))
+            alone, blurred = _mac1_given(features, designs, seeds)
+            # Runs blur a feature's own effect, and what that costs must not go to its partner.
+            losses = np.maximum(alone - blurred, 0)[:, None]
+            draws[k] = _permuted(features, designs, count, seeds, centres) + losses
+            least[k] = max(_gain_pvalue(score, alone), 1 / min(map(count_labelings, designs)))
             share[k] = _smaller_share(pair.design)
     return {"draws": draws, "least": least, "share": share}
 
 
-def _gain_pvalue(pair: Study, score: float) -> float:
-    """Runs blur a sharp effect of one feature, but even one fixed pair of cuts gains this often."""
+def _mac1_given(
+    features: Floats, designs: list[Design], seed: Sequence[int]
+) -> tuple[Floats, Floats]:
+    """For each design, MAC₁ of the feature that it is given: as observed, and its permuted mean."""
+    drawn = [
+        np.vstack([design.labels, *labelings(design, FIRST_DRAWS, [*seed, k])])
+        for k, design in enumerate(designs)
+    ]
+    picks = np.arange(len(designs) * (FIRST_DRAWS + 1))
+    cases = Cases(2 * picks // len(picks), np.concatenate(drawn), picks)
+    values = mac_contrasts(sort_features(features), cases, 0).statistic.reshape(len(designs), -1)
+    return values[:, 0], values[:, 1:].mean(axis=1)
+
+
+def _gain_pvalue(score: float, alone: Floats) -> float:
+    """How often even one fixed pair of cuts gains so much over the better feature alone."""
+    return float(np.exp(-max(score - alone.max(), 0) / 2))
+
+
+def _least_pvalue(pair: Study, score: float) -> float:
+    """What a pair's p-value is at least, whatever its permutations give."""
     if len(pair.design.groups) < 2:
         return 1.0
     cases = Cases.crossing(np.arange(2), pair.design.labels[None])
-    alone = mac_contrasts(sort_features(pair.block()), cases, 0).statistic.max()
-    return float(np.exp(-max(score - alone, 0) / 2))
+    return _gain_pvalue(score, mac_contrasts(sort_features(pair.block()), cases, 0).statistic)
 
 
 class PairTests:
@@ -176,7 +196,7 @@ class PairTests:
     def bounds(self, count: int) -> Floats:
         """What the first ``count`` p-values are at least, with no more permutations."""
         pairs = (complete_rows(self.study, pair) for pair in self.pairs[:count])
-        return np.maximum(self.pooled[:count], list(map(_gain_pvalue, pairs, self.scores)))
+        return np.maximum(self.pooled[:count], list(map(_least_pvalue, pairs, self.scores)))
 
     def pvalues(self, count: int, selects: Callable[[Floats], Any]) -> Floats:
         """The p-values of the first ``count`` pairs. ``selects`` marks pairs, given p-values."""
