@@ -5,11 +5,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from ..inputs import Floats, InputError
+from ..inputs import Floats, InputError, spans
 
 # A stationary covariance of more features than this is never made into a matrix.
 MAX_DENSE_FEATURES = 1000
 ROUNDING = 1e-8
+ROWS_AT_ONCE = 64
 
 
 class Covariance:
@@ -161,9 +162,10 @@ def shared_basis(first: Covariance, second: Covariance) -> Covariance | None:
     if not isinstance(first, Dense):
         return first
     ratio = second.variances.sum() / first.variances.sum()
-    rows = zip(first.matrix(), second.matrix(), strict=True)
+    strips = spans(len(first.variances), ROWS_AT_ONCE)
+    gaps = (np.abs(second.matrix()[rows] - ratio * first.matrix()[rows]).max() for rows in strips)
     slack = 1e-13 * second.variances.max()
-    return first if all(np.abs(b - ratio * a).max() <= slack for a, b in rows) else None
+    return first if all(gap <= slack for gap in gaps) else None
 
 
 def spectrum_along(matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 import math
 
+from ..inputs import joined
 from .alternative import Alternative
 
 FEW_DIMENSIONS = 10
@@ -13,24 +14,20 @@ HIGHER_MOMENTS = 3.5
 def describe_regime(alternative: Alternative, total: int, is_linear: bool) -> str:
     """Say what ``total`` rows can detect, and where the populations differ."""
     dimension = alternative.mixed_trace((1, 1), 1) ** 2 / alternative.mixed_trace((1, 1), 2)
-    differences = alternative.differences
-    differ = f"These populations differ in {_joined(differences)}."
-    if not differences:
-        differ = "These populations agree in their first four moments."
+    differences = list(alternative.differences)
+    differ = "These populations agree in their first four moments."
+    if differences:
+        differ = f"These populations differ in {joined(differences)}."
     if is_linear:
         return f"A linear kernel sees only means, whatever the sample size. {differ}"
     setting = f"With N = {total:,} and an effective dimension of {dimension:,.0f}"
     if dimension < FEW_DIMENSIONS or total >= dimension**HIGHER_MOMENTS:
         return f"{setting}, moments of every order count. {differ}"
     needed = {moment: math.ceil(dimension**power) for moment, power in EXPONENTS.items()}
-    seen = tuple(moment for moment, size in needed.items() if size <= total)
-    unseen = tuple(moment for moment in needed if moment not in seen)
-    sees = f"{setting}, the test can see {_joined(seen)}"
+    seen = [moment for moment, size in needed.items() if size <= total]
+    unseen = [moment for moment in needed if moment not in seen]
+    sees = f"{setting}, the test can see {joined(seen)}"
     if unseen:
-        next_seen = tuple(moment for moment in unseen if needed[moment] == needed[unseen[0]])
-        sees += f"; {_joined(next_seen)} would take N of the order of {needed[unseen[0]]:,}"
+        next_seen = [moment for moment in unseen if needed[moment] == needed[unseen[0]]]
+        sees += f"; {joined(next_seen)} would take N of the order of {needed[unseen[0]]:,}"
     return f"{sees}. {differ}"
-
-
-def _joined(words: tuple[str, ...]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
