@@ -200,12 +200,12 @@ def test_condensed_twins_integrate_to_the_exact_mmd(x, y):
     assert value == pytest.approx(exact_mmd_squared(alternative, GAUSSIAN, 8000), abs=3 * error)
 
 
-def test_bands_keep_a_small_difference_in_covariance():
+def test_bins_keep_a_small_difference_in_covariance():
     x, y = (1 + slope * np.linspace(-1, 1, 40_000) for slope in (0.5, 0.55))
     condensed = Condensed(pair(40_000, {"cov": x}, {"cov": y}), 8)
     alone = np.subtract(*(p.covariance.variances for p in condensed.populations))
-    banded = np.subtract(*condensed.deviations**2)
-    kept = alone @ alone + condensed.freedoms @ banded**2
+    binned = np.subtract(*condensed.deviations**2)
+    kept = alone @ alone + condensed.freedoms @ binned**2
     assert kept == pytest.approx((x - y) @ (x - y), rel=0.01)
 
 

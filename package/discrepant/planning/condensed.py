@@ -2,7 +2,7 @@
 
 Many normal features of one variance add a Wishart matrix to the products of the rows. Bartlett's
 triangular factor gives the same matrix with only as many columns as there are rows. Features of
-nearly one variance, a band, are given the Wishart matrix with the same mean and variance.
+nearly one variance, a bin, are given the Wishart matrix with the same mean and variance.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from .population import Population
 
 # Fourier waves stand for the axes of a stationary covariance if they miss less of tr Σ² than this.
 LARGEST_SPECTRUM_ERROR = 0.01
-# A band spans this share of the typical difference between the groups' variances.
+# A bin spans this share of the typical difference between the groups' variances.
 CONTRAST_STEP = 1 / 8
 # Variances below this share of the largest are all alike.
 NEGLIGIBLE = 1e-12
@@ -28,11 +28,11 @@ class Condensed:
     Attributes
     ----------
     populations
-        The features outside the bands, and one from each band for its difference in means.
+        The features outside the bins, and one from each bin for its difference in means.
     freedoms, deviations
-        For each band, the degrees of freedom and each group's standard deviation.
+        For each bin, the degrees of freedom and each group's standard deviation.
     width
-        The columns of a row: those features, and ``n_rows`` for the rest of each band.
+        The columns of a row: those features, and ``n_rows`` for the rest of each bin.
     """
 
     def __init__(self, alternative: Alternative, n_rows: int) -> None:
@@ -45,14 +45,14 @@ class Condensed:
 
     def _condense(self, variances: Floats, gap: Floats) -> None:
         variances = np.maximum(variances, NEGLIGIBLE * variances.max(axis=1, keepdims=True))
-        bands = _bands(variances)
-        is_large = np.bincount(bands) > 2 * self.n_rows
-        alone = ~is_large[bands]
+        bins = _bins(variances)
+        is_large = np.bincount(bins) > 2 * self.n_rows
+        alone = ~is_large[bins]
 
         def totals(rows: Floats) -> Floats:
-            return np.array([np.bincount(bands, row)[is_large] for row in np.atleast_2d(rows)])
+            return np.array([np.bincount(bins, row)[is_large] for row in np.atleast_2d(rows)])
 
-        # A band is turned so that one of its features carries all of its difference in means.
+        # A bin is turned so that one of its features carries all of its difference in means.
         shifts = totals(gap**2)[0]
         weights = gap**2 + NEGLIGIBLE * (gap @ gap or 1.0) / len(gap)
         carriers = totals(weights * variances) / totals(weights)
@@ -81,7 +81,7 @@ class Condensed:
         return self._joined((x[None], y[None]), (factors, factors))[0]
 
     def _factors(self, count: int, rng: np.random.Generator) -> Floats:
-        """Bartlett's factors, as a (count, rows, bands, rows) array."""
+        """Bartlett's factors, as a (count, rows, bins, rows) array."""
         shape, steps = (count, len(self.freedoms), self.n_rows), np.arange(self.n_rows)
         factors = np.tril(rng.standard_normal((*shape, self.n_rows)), -1)
         factors[..., steps, steps] = np.sqrt(rng.chisquare(self.freedoms[:, None] - steps, shape))
@@ -93,7 +93,7 @@ class Condensed:
         return np.block([[f, (b * sd[:, None]).reshape(*f.shape[:2], -1)] for f, b, sd in groups])
 
 
-def _bands(variances: Floats) -> NDArray[np.intp]:
+def _bins(variances: Floats) -> NDArray[np.intp]:
     """Number the features, alike if they agree in size to a factor of 2, and in their contrast."""
     size, difference = variances.sum(axis=0), variances[0] - variances[1]
     step = CONTRAST_STEP * np.linalg.norm(difference) / np.linalg.norm(size)
