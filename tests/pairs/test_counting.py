@@ -1,5 +1,8 @@
 """All ways of counting MAC₂ and MAC₃, against the direct count."""
 
+import os
+import subprocess
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -173,6 +176,28 @@ def test_a_pure_xor_scores_its_number_of_rows():
     x, y = [[0, 0], [1, 1]] * 5, [[0, 1], [1, 0]] * 5
     assert dc.mac_statistic(x, y) == 20
     assert dc.mac_pair_scores(x + y, [0] * 10 + [1] * 10).tolist() == [20]
+
+
+IN_BYTES = """
+import numba, numpy as np
+import discrepant as dc
+from discrepant.mac.meetings import _count_group
+from discrepant.mac.vectors import LANES, largest
+
+full = np.full(70 * LANES, 2**32 - 1, dtype=np.uint32)
+print(numba.njit(lambda words: largest(_count_group(words, 0, words, 0, len(words))))(full))
+print(*dc.mac_pair_scores(np.load("data.npy"), np.arange(150) % 3 == 0))
+"""
+
+
+def test_a_processor_that_counts_bits_in_bytes_gets_the_same_scores(tmp_path):
+    data = np.random.default_rng(12).normal(size=(150, 9))
+    np.save(tmp_path / "data.npy", data)
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", IN_BYTES], cwd=tmp_path, env=plain)
+    count, *scores = map(float, output.split())
+    assert count == 70 * 32
+    assert scores == pytest.approx(direct_pairs(data, np.arange(150) % 3 == 0), rel=1e-12)
 
 
 def test_the_null_agrees_with_the_papers_supplement():

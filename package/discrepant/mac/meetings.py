@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from ..execution.jit import inner
 from ..inputs import Floats
 from .bitsets import BLOCK, MEMBERS, ROWS, TABLES, TERMS, WORDS, Layout, Words, terms_of
-from .chi_square import Count, chi_square
+from .chi_square import HALF, LOWER_HALF, Count, chi_square
 from .vectors import (
     LANES,
     Vector,
     as_bits,
     bit_count,
     convert,
+    counts_whole_words,
     largest,
     load,
     repeat,
@@ -33,6 +34,8 @@ Singles = NDArray[np.float32]
 # Per row of the study: several times what single precision can lose in the quick test.
 ROUNDING = 1e-6
 ONE_PARTNER = 2**TABLES - 1
+# The slots of as many words as can be counted in bytes without overflow.
+RUN = 255 // 8 * LANES
 
 
 class Meetings(NamedTuple):
@@ -102,11 +105,32 @@ def _count_block(left: Words, a: int, right: Words, b: int, layout: Layout) -> C
 
 @inner(forceinline=True)
 def _count_group(left: Words, a: int, right: Words, b: int, length: int) -> Vector:
-    count, slot = bit_count(tile(load(left, a, TABLES), BLOCK) & load(right, b, LANES)), LANES
-    while slot < length:
-        count += bit_count(tile(load(left, a + slot, TABLES), BLOCK) & load(right, b + slot, LANES))
-        slot += LANES
+    count, start = _count_run(left, a, right, b, min(length, RUN)), RUN
+    while start < length:
+        count += _count_run(left, a + start, right, b + start, min(length - start, RUN))
+        start += RUN
     return convert(count, np.float32)
+
+
+@inner(forceinline=True)
+def _count_run(left: Words, a: int, right: Words, b: int, length: int) -> Vector:
+    """Where bits are counted by bytes, each lane's bytes are added up once, at the end."""
+    count, slot = _count_word(left, a, right, b), LANES
+    while slot < length:
+        count += _count_word(left, a + slot, right, b + slot)
+        slot += LANES
+    if counts_whole_words():
+        return count
+    halves = (count & 0x00FF00FF) + (count >> 8 & 0x00FF00FF)
+    return (halves & LOWER_HALF) + (halves >> HALF)
+
+
+@inner(forceinline=True)
+def _count_word(left: Words, a: int, right: Words, b: int) -> Vector:
+    shared = tile(load(left, a, TABLES), BLOCK) & load(right, b, LANES)
+    if counts_whole_words():
+        return bit_count(shared)
+    return view(bit_count(view(shared, np.uint8)), np.uint32)
 
 
 @inner(forceinline=True)

@@ -172,6 +172,17 @@ def bit_count(typing: Any, words: Any) -> Any:
 
 
 @intrinsic
+def counts_whole_words(typing: Any) -> Any:
+    """Whether the processor counts a lane's bits in one step. Others count them byte by byte."""
+
+    def emit(context: Any, *_: Any) -> Any:
+        _, _, features = context.codegen().magic_tuple()
+        return context.get_constant(types.boolean, "+avx512vpopcntdq" in features)
+
+    return types.boolean(), emit
+
+
+@intrinsic
 def as_bits(typing: Any, flags: Any) -> Any:
     """Up to 64 truth values as the bits of one number, the first lane lowest."""
 

@@ -16,7 +16,7 @@ from .candidates import Candidates, Indices, Patch
 
 VALUES_AT_ONCE = 2**20
 # A tile's processor cycles. Longer tiles are more efficient, as each starts its maxima afresh.
-LEAST_WORK, MOST_WORK, FEWEST_TILES = 6e8, 2.4e9, 8
+LEAST_WORK, MOST_WORK, FEWEST_TILES = 1e9, 3e9, 8
 
 # A method, the cells of a patch that it is to search, and the cycles that it will take.
 Job = tuple[Callable[..., Floats], NDArray[np.bool_], float]
