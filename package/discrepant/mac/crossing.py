@@ -18,6 +18,7 @@ from .rounding import reach
 from .vectors import (
     LANES,
     Vector,
+    aligned,
     as_bits,
     bit_count,
     convert,
@@ -31,6 +32,7 @@ from .vectors import (
 
 Indices = NDArray[np.intp]
 Tallies = NDArray[np.uint16]
+Bits = NDArray[np.uint64]
 
 BATCH = 2 * LANES
 RUN = 16
@@ -56,8 +58,8 @@ class Batches(NamedTuple):
     """
 
     members: NDArray[np.uint8]
-    in_first: NDArray[np.uint64]
-    in_second: NDArray[np.uint64]
+    in_first: Bits
+    in_second: Bits
 
 
 class Room(NamedTuple):
@@ -77,6 +79,12 @@ class Room(NamedTuple):
     tree: Tallies
     runs: Tallies
     before: Tallies
+
+    @classmethod
+    def for_rows(cls, rows: int) -> "Room":
+        """Room for so many rows."""
+        tallies = aligned((3, rows // RUN + 1, BATCH), np.uint16)
+        return cls(*np.zeros((5, rows), dtype=np.intp), *tallies)
 
 
 @compiled(_nrt=False)
@@ -144,12 +152,16 @@ def _sweep(
     bars: NDArray[np.float32],
 ) -> int:
     """Try each edge. Return the last that raised the first labeling's best, or -1."""
-    members, first, second = batches[0][batch], batches[1][batch], batches[2][batch]
+    members, first, second = (
+        batches.members[batch],
+        batches.in_first[batch],
+        batches.in_second[batch],
+    )
     size, height, in_left, found = len(order), 0, zeros(BATCH, np.uint16), -1
     everyone = _in_right(room, size)
     for place in range(size):
-        edge, middle = np.uintp(order[place]), np.uintp(centre)
-        if not first[edge, 0] | second[edge, 0]:
+        edge = np.uintp(order[place])
+        if not first[edge, 0] | second[edge, 0]:  # A copy of it is tried instead.
             continue
         while height < room.heights[edge]:
             row = order[np.uintp(height)]
@@ -159,10 +171,7 @@ def _sweep(
         width = room.widths[edge]
         (in_both, shared), in_right = _in_both(room, width), _in_right(room, width)
         for half in range(2):
-            # The centre as its own edge stands for its copies.
-            allowed = first[middle, half] & second[edge, half]
-            allowed |= second[middle, half] & first[edge, half]
-            allowed |= (first[edge, half] | second[edge, half]) * np.uint64(edge == middle)
+            allowed = _may_be_edge(first, second, np.uintp(centre), edge, half)
             if shared < 2 or not allowed:
                 continue
             table = (
@@ -178,7 +187,16 @@ def _sweep(
 
 
 @inner(forceinline=True)
+def _may_be_edge(first: Bits, second: Bits, centre: int, edge: int, half: int) -> Any:
+    """A bit for each labeling that parts the two. The centre as its own edge stands for copies."""
+    if edge == centre:
+        return first[edge, half] | second[edge, half]
+    return first[centre, half] & second[edge, half] | second[centre, half] & first[edge, half]
+
+
+@inner(forceinline=True)
 def _enter(room: Room, place: int, members: Vector) -> None:
+    """Put the row at this place on the right into the left ball."""
     room.entered[np.uintp(place // RUN)] |= 1 << place % RUN
     node = place // RUN + 1
     while node < len(room.tree):
@@ -189,12 +207,14 @@ def _enter(room: Room, place: int, members: Vector) -> None:
 
 @inner(forceinline=True)
 def _in_right(room: Room, width: int) -> Vector:
+    """The members in the right ball of this size."""
     start, mask = width // RUN * BATCH, (1 << width % RUN) - 1
     return load(room.before, start, BATCH) + bit_count(load(room.runs, start, BATCH) & mask)
 
 
 @inner(forceinline=True)
 def _in_both(room: Room, width: int) -> Count:
+    """The rows of the left ball so far that are in the right ball of this size."""
     node = width // RUN
     mask = room.entered[np.uintp(node)] & (1 << width % RUN) - 1
     members, rows = bit_count(load(room.runs, node * BATCH, BATCH) & mask), bit_count(mask)
@@ -233,17 +253,17 @@ def _raise_best(
     table: tuple[Count, ...], passed: Any, half: int, best: Floats, bars: NDArray[np.float32]
 ) -> bool:
     """Value the table under each labeling that passed. Return whether the very first gained."""
-    before = best[0]
+    (both, left, right, everyone), before = table, best[0]
     while passed:
         k = lowest_bit(passed)
         passed &= passed - np.uint64(1)
-        n, size = _one(table[3], k)
-        value = chi_square(_one(table[0], k), _one(table[1], k), _one(table[2], k), (n, size))
+        n, size = _in_lane(everyone, k)
+        value = chi_square(_in_lane(both, k), _in_lane(left, k), _in_lane(right, k), (n, size))
         top = best[2 * k + half] = max(best[2 * k + half], value)
         bars[half * LANES + k] = SHORTFALL * n * (n + top * (size - n) / size) / size
     return best[0] > before
 
 
 @inner(forceinline=True)
-def _one(count: Count, k: int) -> Count:
+def _in_lane(count: Count, k: int) -> Count:
     return np.float64(lane(count[0], k)), np.float64(count[1])

@@ -9,7 +9,7 @@ from ..execution import TileResult, map_tiles
 from ..execution.jit import compiled
 from ..inputs import Floats, Labels, spans
 from .cells import distances_from
-from .crossing import BATCH, RUN, Batches, Indices, Neighbours, Room, search_centres
+from .crossing import BATCH, Batches, Indices, Neighbours, Room, search_centres
 from .vectors import aligned
 
 ALL = slice(None)
@@ -61,10 +61,7 @@ def _outside_in(
 
 
 def _in_batches(features: Floats, labelings: Labels) -> tuple[Batches, Indices]:
-    """The labelings, and one row of each set of copies.
-
-    Copies must agree in the first labeling too, so that its best centre is in the right group.
-    """
+    """The labelings, and the rows to try as centres."""
     count, size = labelings.shape
     in_group = np.zeros((2, -(-count // BATCH) * BATCH, size), dtype=np.uint8)
     in_group[:, :count] = labelings == 0, labelings != 0
@@ -73,23 +70,25 @@ def _in_batches(features: Floats, labelings: Labels) -> tuple[Batches, Indices]:
     members[:] = in_group[0]
     even_then_odd = np.concatenate([in_group[..., ::2], in_group[..., 1::2]], axis=-1)
     bits = np.packbits(even_then_odd, bitorder="little").view("<u8").reshape(2, -1, size, 2)
-    keys = np.vstack([features, labelings[0]])
-    order = np.lexsort(keys)
-    is_new = np.append(True, (keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0))
+    # Copies must agree in the first labeling too, so that its best centre is in the right group.
+    order, starts = _copies(np.vstack([features, labelings[0]]))
     merged = np.zeros_like(bits)
-    merged[:, :, order[is_new]] = np.bitwise_or.reduceat(
-        bits[:, :, order], np.flatnonzero(is_new), axis=2
-    )
-    return Batches(members, *merged), np.sort(order[is_new])
+    merged[:, :, order[starts]] = np.bitwise_or.reduceat(bits[:, :, order], starts, axis=2)
+    return Batches(members, *merged), np.sort(order[starts])
+
+
+def _copies(features: Floats) -> tuple[Indices, Indices]:
+    """An order of the rows in which copies are together, and where each set of them starts."""
+    order = np.lexsort(features)
+    differs = (features[:, order[1:]] != features[:, order[:-1]]).any(axis=0)
+    return order, np.flatnonzero(np.append(True, differs))
 
 
 def _search(shared: tuple[Floats, Batches], tile: tuple[int, Indices]) -> TileResult:
     (features, batches), (code, centres) = shared, tile
     left, size = split(code, len(features)), features.shape[1]
     sides = _neighbours(features[left], centres), _neighbours(features[~left], centres)
-    room = Room(
-        *np.zeros((5, size), dtype=np.intp), *aligned((3, size // RUN + 1, BATCH), np.uint16)
-    )
+    room = Room.for_rows(size)
     best = np.zeros((len(batches.members), BATCH))
     at = search_centres(*sides, centres, batches, room, best, aligned(best.shape, np.float32))
     return {"best": best.ravel(), "at": np.array(at)}

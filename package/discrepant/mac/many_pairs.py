@@ -55,6 +55,7 @@ def pair_maxima(
     by_block, is_wanted = best.reshape(len(left), -1, BLOCK), _any_in_block(best < np.inf)
     has_gaps = np.isnan(features).any(axis=1)
     is_gappy = has_gaps[first_left:, None] | _any_in_block(np.resize(has_gaps, best.shape[1]))
+    # Meetings with gaps take a slower search, which is compiled only if there are any.
     for with_gaps in (False, True):
         rows, blocks = _in_strips(is_wanted & (is_gappy == with_gaps), layout)
         if not len(rows):
@@ -96,6 +97,7 @@ def _in_strips(is_wanted: NDArray[np.bool_], layout: Layout) -> tuple[Indices, I
 
 
 def _gaps(values: Floats, features: Indices, blocks: Indices, layout: Layout) -> Gaps:
+    """The rows that each feature has, and how many each pair of these meetings has."""
     is_observed = ~np.isnan(values)
     words = np.packbits(is_observed, axis=1, bitorder="little").view("<u4")
     slots = np.pad(words, ((0, 0), (WORDS // LANES, 0))).reshape(len(values) // BLOCK, BLOCK, -1)

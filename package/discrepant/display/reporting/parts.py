@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from ...inputs import Floats, InputError, Study, plural, spans
 from ...inputs.gaps import flagged_rows
 from ...planning.pilot import LEAST_PILOT_ROWS
+from ...screening.pairwise.tiles import work_a_pair
 
 CELLS_AT_ONCE = 2**20
-# The pair search's work, in the units of its tiles: about five seconds of one core.
-PAIR_WORK = 5e10
+# The pair search's processor cycles: about four seconds of one core.
+PAIR_WORK = 1.67e10
 MOST_PAIRS = 2 * 10**7
 MOST_ROWS_FOR_PAIRS = 600
 # Testing a pair costs about as much as scoring so many.
@@ -73,7 +74,7 @@ def for_pairs(study: Study, max_pairs: int | None) -> Part:
             "Ask for it by giving `max_pairs=`."
         )
     if max_pairs is None:
-        max_pairs = int(min(PAIR_WORK / _work_a_pair(size), MOST_PAIRS))
+        max_pairs = int(min(PAIR_WORK / work_a_pair(size), MOST_PAIRS))
     count = (1 + math.isqrt(1 + 8 * max_pairs)) // 2
     if count >= width:
         return Part(study)
@@ -89,11 +90,7 @@ def for_pairs(study: Study, max_pairs: int | None) -> Part:
 
 def most_tested_pairs(size: int) -> int:
     """How many pairs can be tested one by one, in about the time of the search."""
-    return int(np.clip(PAIR_WORK / SCORES_A_TEST / _work_a_pair(size), 100, 10_000))
-
-
-def _work_a_pair(size: int) -> float:
-    return size**2 / 2 * (1.5 + size / 160)
+    return int(np.clip(PAIR_WORK / SCORES_A_TEST / work_a_pair(size), 100, 10_000))
 
 
 def for_pilot(study: Study, seed: int) -> Part:

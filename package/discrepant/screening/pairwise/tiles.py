@@ -12,7 +12,7 @@ from ...inputs import Floats, Labels, Study, spans
 from ...mac.coarse import coarse_maxima, coarse_work
 from ...mac.joint import joint_values, joint_work
 from ...mac.many_pairs import pair_maxima, pair_work
-from .candidates import Candidates, Indices, Patch
+from .candidates import MOST_WIDTH, Candidates, Indices, Patch
 
 VALUES_AT_ONCE = 2**20
 # A tile's processor cycles. Longer tiles are more efficient, as each starts its maxima afresh.
@@ -79,6 +79,11 @@ def _by_rows(patch: Patch, cells: NDArray[np.bool_], n_rows: int) -> Job:
     n_pairs = int(np.count_nonzero(cells))
     together, singly = pair_work(patch.n_features, n_pairs, n_rows), n_pairs * joint_work(n_rows)
     return (pair_maxima, cells, together) if together < singly else (_one_by_one, cells, singly)
+
+
+def work_a_pair(n_rows: int) -> float:
+    """About how many processor cycles a pair of continuous features takes in a large screen."""
+    return pair_work(2 * MOST_WIDTH, MOST_WIDTH**2, n_rows) / MOST_WIDTH**2
 
 
 def count_levels(study: Study) -> Indices:
