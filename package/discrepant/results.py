@@ -57,6 +57,9 @@ class Result:
         """The findings as one table."""
         raise NotImplementedError
 
+    def _as_row(self, *names: str) -> pd.DataFrame:
+        return pd.DataFrame([{name: getattr(self, name) for name in names}])
+
     def to_dict(self) -> dict[str, Any]:
         """The result as values that JSON can hold, with None for what is not finite."""
         return {"format_version": FORMAT_VERSION, **plain(self)}
@@ -137,8 +140,7 @@ class TestResult(Result):
         return "\n".join(lines)
 
     def to_frame(self) -> pd.DataFrame:
-        names = "test", "statistic", "pvalue", "zscore", "calibration"
-        return pd.DataFrame([{name: getattr(self, name) for name in names}])
+        return self._as_row("test", "statistic", "pvalue", "zscore", "calibration")
 
 
 def describe_study(group_sizes: Mapping[str, int], n_features: int) -> str:

@@ -2,7 +2,7 @@
 
 from .covariates import adjust_for_covariates
 from .multiplicity import followup_notes, holm, pairwise_followups, qvalues
-from .permutation import MAX_RESAMPLES, Null, permutation_null
+from .permutation import MAX_RESAMPLES, Null, permutation_null, share_reached
 from .relabelling import all_labelings, count_labelings, labelings, least_pvalue
 from .tails import Moments, pearson3_tail
 
@@ -21,4 +21,5 @@ __all__ = [
     "pearson3_tail",
     "permutation_null",
     "qvalues",
+    "share_reached",
 ]

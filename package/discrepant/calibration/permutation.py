@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,17 @@ MAX_RESAMPLES = 10**8
 RELATIVE_TOLERANCE = 1e-12
 
 Statistic = Callable[[Labels], Floats]
+
+
+def share_reached(reached: Any, tried: Any, exact: bool) -> Any:
+    """The p-value if so many labelings reach the observed statistic, as numbers or arrays.
+
+    The observed labeling counts once: a full list holds it already, and random draws do not.
+
+    >>> float(share_reached(4, 99, exact=False)), float(share_reached(4, 100, exact=True))
+    (0.05, 0.04)
+    """
+    return np.maximum(reached, 1) / tried if exact else (reached + 1) / (tried + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +47,7 @@ class Null:
         """The share of labelings, the observed one included, that reach the observed value."""
         slack = max(self.tolerance, RELATIVE_TOLERANCE * abs(float(self.observed)))
         reached = int(np.count_nonzero(self.values >= self.observed - slack))
-        own = 0 if self.exact else 1
-        return max(reached + own, 1) / (len(self.values) + own)
+        return float(share_reached(reached, len(self.values), self.exact))
 
     @property
     def zscore(self) -> float:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
 from ..inputs import Design, Floats
+from ..twosample.centring import u_centre
 from ..twosample.distances import GivenDistances, median_bandwidth
 from .part import Part
 from .scores import ROUNDING, Singles, feature_tiles, standardised
@@ -63,23 +64,13 @@ def _squared_cosines(gram: Floats) -> Floats:
     cosines = gram * inverse
     cosines *= inverse[:, None]
     # Centring the features leaves the cosines an offset, which squaring would turn into noise.
-    _u_centre(cosines)
+    u_centre(cosines)
     return np.square(cosines, out=cosines)
-
-
-def _u_centre(kernel: Floats) -> None:
-    """Give a kernel a zero diagonal, and shift it so that each row sums to 0."""
-    size = len(kernel)
-    sums = kernel.sum(axis=1) - kernel.diagonal()
-    effects = (sums - sums.sum() / (2 * (size - 1))) / (size - 2)
-    kernel -= effects
-    kernel -= effects[:, None]
-    np.fill_diagonal(kernel, 0.0)
 
 
 def _normalised(kernel: Floats, design: Design, rows: NDArray[np.intp]) -> Singles:
     """A kernel U-centred, 0 within each cluster and of unit size. Its argument is overwritten."""
-    _u_centre(kernel)
+    u_centre(kernel)
     if design.clusters is not None:
         kernel[design.clusters[rows, None] == design.clusters[rows]] = 0.0
     spread = np.linalg.norm(kernel) / len(kernel)

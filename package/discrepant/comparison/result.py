@@ -78,7 +78,7 @@ class Comparison(Result):
 
     def to_frame(self) -> pd.DataFrame:
         if self.components is None:
-            return pd.DataFrame([{"pvalue": self.pvalue, "calibration": self.calibration}])
+            return self._as_row("pvalue", "calibration")
         return self.components.copy()
 
     def summary(self) -> str:

@@ -13,9 +13,9 @@ import numpy as np
 from ..execution import progress, require_memory
 from ..inputs import Floats
 from ..twosample.block_sums import check_finite
+from ..twosample.centring import as_operators, operator_traces
 from ..twosample.distances import Points, median_bandwidth
 from .alternative import Alternative
-from .centring import operator_traces, u_centred
 from .condensed import Condensed
 from .quadratic_form import Spectrum
 
@@ -52,12 +52,11 @@ def integrate(
     powers = []
     for matrix in _twin_kernels(_kept_distances(alternative), kernel, bandwidth):
         witnesses = _witness_halves(matrix)
-        blocks = matrix.reshape(2, TWINS, 2, TWINS).swapaxes(1, 2)
-        centred = u_centred(blocks).swapaxes(1, 2).reshape(matrix.shape)
-        squares = centred**2
+        as_operators(matrix.reshape(2, TWINS, 2, TWINS).swapaxes(1, 2))
+        squares = matrix**2
         powers.append([squares.mean(), np.vdot(squares, squares) / squares.size])
         for share, spectra in found.items():
-            spectra.append(_block_spectrum(centred, witnesses, share))
+            spectra.append(_block_spectrum(matrix, witnesses, share))
     second, fourth = np.mean(powers, axis=0)
     kurtosis = fourth / second**2 if fourth else np.inf
     return Integrals([_mean_spectrum(found[share]) for share in shares], kurtosis)

@@ -87,7 +87,7 @@ class PilotSampleSize(Result):
 
     def to_frame(self) -> pd.DataFrame:
         names = "n m n_low n_high m_low m_high mmd_squared mmd_low mmd_high pvalue"
-        return pd.DataFrame([{name: getattr(self, name) for name in names.split()}])
+        return self._as_row(*names.split())
 
 
 def sample_size_from_pilot(

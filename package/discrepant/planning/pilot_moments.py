@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..inputs import Floats, InputError, Labels
-from .centring import operator_traces, u_centred
+from ..twosample.centring import as_operators, operator_traces
 from .planned_test import Signal
 from .quadratic_form import Spectrum
 
@@ -34,7 +34,9 @@ class Pilot:
         xy -= xy.mean(axis=0)
         xy -= xy.mean(axis=1, keepdims=True)
         xy /= np.sqrt((n - 1) * (m - 1))
-        xx[:], yy[:], yx[:] = u_centred(xx), u_centred(yy), xy.T
+        yx[:] = xy.T
+        as_operators(xx)
+        as_operators(yy)
         self._traces: dict[float, Floats] = {}
         if not np.ptp(self._operator) > 1e-12:
             raise InputError(

@@ -12,6 +12,7 @@ import discrepant_symbolic
 from ..calibration import MAX_RESAMPLES
 from ..inputs import Floats, InputError, check_choice, check_count, check_number
 from ..twosample.mmd import Bandwidth
+from ..twosample.procedure import METHODS
 from ..twosample.traces import LEAST_GROUP_SIZE
 from .quadratic_form import QuadraticForm, Spectrum
 
@@ -79,7 +80,7 @@ class PlannedTest:
         else:
             bandwidth = check_number("bandwidth", bandwidth, 1e-60, 1e60)
         alpha = check_number("alpha", alpha, SMALLEST_ALPHA, 1)
-        check_choice("method", method, ("permutation", "moments", "asymptotic"))
+        check_choice("method", method, METHODS)
         n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
         if method == "permutation" and alpha < 1 / (n_resamples + 1):
             raise InputError(

@@ -84,7 +84,7 @@ class PowerPrediction(Result):
 
     def to_frame(self) -> pd.DataFrame:
         names = "n m power alpha kernel bandwidth mmd_squared delta0 t1 approximation"
-        return pd.DataFrame([{name: getattr(self, name) for name in names.split()}])
+        return self._as_row(*names.split())
 
 
 def predict_power(

@@ -68,8 +68,7 @@ class SimulatedPower(Result):
         )
 
     def to_frame(self) -> pd.DataFrame:
-        names = "n", "m", "power", "low", "high", "n_runs"
-        return pd.DataFrame([{name: getattr(self, name) for name in names}])
+        return self._as_row("n", "m", "power", "low", "high", "n_runs")
 
 
 def simulate_power(

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..calibration import permutation_null
+from ..calibration import permutation_null, share_reached
 from ..calibration.permutation import RELATIVE_TOLERANCE
 from ..execution import TileResult, map_tiles
 from ..inputs import Design, Floats, InputError, Labels
@@ -83,8 +83,7 @@ def _batch(
     null = permutation_null(statistics, design, n_resamples, tile, block=LABELINGS_AT_ONCE)
     slack = RELATIVE_TOLERANCE * row_sums.mean(axis=1) * total * max(own, other)
     reached = np.count_nonzero(null.values >= null.observed - slack, axis=0)
-    itself = not null.exact  # A full list of labelings already holds the observed one.
-    return {"pvalues": (reached + itself) / (len(null.values) + itself)}
+    return {"pvalues": share_reached(reached, len(null.values), null.exact)}
 
 
 def _kernel_matrices(rows: Floats, test: PlannedTest) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,7 @@ from .weights import Weights, unbiased_mmd
 
 Method = Literal["permutation", "moments", "asymptotic"]
 
+METHODS = get_args(Method)
 MAX_EXACT_ROWS = 200_000
 MAX_LANDMARKS = 4096
 # The cube of a smaller value, which the moments need, underflows.
@@ -69,7 +70,7 @@ class Procedure:
     @classmethod
     def checked(cls, method: Method, n_resamples: int, landmarks: Any, rng: Any) -> "Procedure":
         """Validate the user's arguments."""
-        check_choice("method", method, ("permutation", "moments", "asymptotic"))
+        check_choice("method", method, METHODS)
         n_resamples = check_count("n_resamples", n_resamples, most=MAX_RESAMPLES)
         if method == "moments":
             n_resamples = max(n_resamples, LEAST_DRAWS_FOR_MOMENTS)

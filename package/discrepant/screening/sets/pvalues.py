@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...calibration import all_labelings, count_labelings, least_pvalue, pearson3_tail
+from ...calibration import (
+    all_labelings,
+    count_labelings,
+    least_pvalue,
+    pearson3_tail,
+    share_reached,
+)
 from ...comparison.part import Part
 from ...execution import TileResult, map_tiles
 from ...inputs import Floats, spans
@@ -46,9 +52,8 @@ class Tally:
 
     @property
     def pvalues(self) -> Floats:
-        """The shares reached. The observed labeling counts once."""
-        own = 0 if self.is_exact else 1
-        return np.maximum(self.reached + own, 1) / (self.tried + own)
+        """Each set's p-value."""
+        return share_reached(self.reached, self.tried, self.is_exact)
 
 
 @dataclass(frozen=True, eq=False)
