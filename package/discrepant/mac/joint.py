@@ -12,6 +12,8 @@ from .cells import distances_from
 from .crossing import BATCH, Batches, Indices, Neighbours, Room, search_centres
 from .vectors import aligned
 
+Keys = NDArray[np.int64]
+
 ALL = slice(None)
 DISTANCES_AT_ONCE = 2**17
 # Centres × rows × batches of labelings: about a tenth of a second.
@@ -39,25 +41,27 @@ def _neighbours(features: Floats, centres: Indices) -> Neighbours:
     if len(features) > 1:
         distances, norms = distances_from(features, centres)
         return Neighbours(distances.argsort(axis=1), np.sort(distances, axis=1), norms)
-    (values,), shape = features, (len(centres), features.shape[1])
-    order, distances, ascending = np.empty(shape, np.intp), np.empty(shape), values.argsort()
-    _outside_in(values[ascending], ascending, values[centres], order, distances)
+    (values,), ascending = features, features[0].argsort()
+    distances = np.abs(values[ascending] - values[centres, None])
+    order, bits = np.empty(distances.shape, dtype=np.intp), distances.view(np.int64)
+    # Distances compare as their bits do, and a processor compares integers sooner.
+    _outside_in(bits, ascending, order, np.empty_like(bits[0]))
     return Neighbours(order, distances, np.abs(values[centres]))
 
 
 @compiled(_nrt=False)
-def _outside_in(
-    ranked: Floats, ascending: Indices, middles: Floats, order: Indices, distances: Floats
-) -> None:
-    """On one feature the farthest row is at an end of the sort order, so one sort serves all."""
-    for c in range(len(middles)):
-        low = np.uintp(0)
-        for place in range(len(ranked) - 1, -1, -1):
+def _outside_in(distances: Keys, ascending: Indices, order: Indices, room: Keys) -> None:
+    """Sort each centre's distances from a sorted feature, where the farthest row is at an end."""
+    for c in range(len(distances)):
+        own, low = distances[c], np.uintp(0)
+        for place in range(len(own) - 1, -1, -1):
             high = low + np.uintp(place)
-            below, above = abs(ranked[low] - middles[c]), abs(ranked[high] - middles[c])
-            order[c, place] = ascending[low if below > above else high]
-            distances[c, place] = max(below, above)
-            low += np.uintp(below > above)
+            is_low = own[low] > own[high]
+            order[c, place] = ascending[low if is_low else high]
+            room[place] = max(own[low], own[high])
+            low += np.uintp(is_low)
+        for place in range(len(own)):
+            own[place] = room[place]
 
 
 def _in_batches(features: Floats, labelings: Labels) -> tuple[Batches, Indices]:
