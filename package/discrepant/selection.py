@@ -4,9 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .inputs import InputError, check_count, check_flag
+from .inputs import Flags, Indices, InputError, check_count, check_flag
 from .screening.marginal import screen_marginal
 
 try:
@@ -119,7 +118,7 @@ class MACSelector(SelectorMixin, BaseEstimator):
         self.support_[rest[: max(0, least - self.support_.sum())]] = True
         return self
 
-    def _selected_pairs(self, X: Any, y: Any, **options: Any) -> NDArray[np.intp]:
+    def _selected_pairs(self, X: Any, y: Any, **options: Any) -> Indices:
         from .screening.pairwise import screen_pairwise
 
         classes = np.unique(y)
@@ -131,7 +130,7 @@ class MACSelector(SelectorMixin, BaseEstimator):
         found = dict.fromkeys(pair for screen in screens for pair in screen.selected)
         return np.array(list(found), dtype=np.intp).reshape(-1, 2)
 
-    def _get_support_mask(self) -> NDArray[np.bool_]:
+    def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
         return self.support_
 

@@ -7,9 +7,8 @@ the same. Rows that are next to each other in its order stand in for those, whic
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats
+from ..inputs import Design, Floats, Indices
 
 # Long runs blur the feature's own effect. Short ones keep part of the partner's, which costs power.
 SHORTEST_RUN, LONGEST_RUN = 4, 8
@@ -25,7 +24,7 @@ def designs_given(feature: Floats, design: Design) -> list[Design]:
     return [replace(own, strata=_runs(feature, own)) for own in (design, *free)]
 
 
-def _runs(feature: Floats, design: Design) -> NDArray[np.intp]:
+def _runs(feature: Floats, design: Design) -> Indices:
     """Cut each stratum into runs of a few units, never between ties.
 
     >>> _runs(np.array([0, 0, 0, 0, 0, 0, 1, 2, 3, 4.0]), Design(np.zeros(10), ("a",))).tolist()

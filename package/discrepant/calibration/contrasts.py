@@ -1,14 +1,13 @@
 """Labelings as contrasts, so that one matrix product compares the groups under all of them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, Labels, spans
+from ..inputs import Design, Floats, Floats32, Indices, Labels, spans
 
 LABELS_IN_CACHE = 2**15
 
 
-def contrasts(design: Design, labels: Labels) -> NDArray[np.float32]:
+def contrasts(design: Design, labels: Labels) -> Floats32:
     """Weights for the rows, as (labelings, groups − 1, rows), with a length near 1.
 
     They sum to zero in each stratum. A cluster counts as much as one row, whatever its size.
@@ -31,7 +30,7 @@ def contrasts(design: Design, labels: Labels) -> NDArray[np.float32]:
     return weights
 
 
-def _helmert(sizes: NDArray[np.intp]) -> Floats:
+def _helmert(sizes: Indices) -> Floats:
     """Each group against those before it: a value for each group, orthonormal over the units."""
     before = np.cumsum(sizes)[:-1]
     codes = np.eye(len(sizes))[1:] / sizes[1:, None]

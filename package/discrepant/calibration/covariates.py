@@ -10,9 +10,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, InputError, Study
+from ..inputs import Design, Flags, Floats, Indices, InputError, Study
 from .relabelling import count_labelings
 
 UNITS_PER_RUN = 8
@@ -67,7 +66,7 @@ def residuals(basis: Floats, values: Floats) -> Floats:
     return values - np.einsum("ik,kj->ij", basis, slopes)
 
 
-def _slopes_with_gaps(basis: Floats, values: Floats, observed: NDArray[np.bool_]) -> Floats:
+def _slopes_with_gaps(basis: Floats, values: Floats, observed: Flags) -> Floats:
     """Least squares of each column on its own rows, where the basis is no longer orthonormal."""
     weights, width = observed.T.astype(np.float64), basis.shape[1]
     totals = weights @ basis
@@ -83,7 +82,7 @@ def _slopes_with_gaps(basis: Floats, values: Floats, observed: NDArray[np.bool_]
     return np.einsum("jkd,jd->kj", directions, along)
 
 
-def _comparable_runs(design: Design, basis: Floats) -> NDArray[np.intp]:
+def _comparable_runs(design: Design, basis: Floats) -> Indices:
     """Cut each stratum into short runs along the covariates that best separate the groups."""
     units, strata = design.units, design.unit_strata
     scores = _group_scores(design, basis)
@@ -111,7 +110,7 @@ def _group_scores(design: Design, basis: Floats) -> Floats:
     return np.einsum("ik,kg->ig", basis, basis.T @ membership)
 
 
-def _lower_half(scores: Floats) -> NDArray[np.bool_] | None:
+def _lower_half(scores: Floats) -> Flags | None:
     """Split near the median of the most varied score, never between ties; None for a run."""
     if len(scores) <= UNITS_PER_RUN:
         return None

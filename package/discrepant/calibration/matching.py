@@ -7,11 +7,8 @@ alike. Flipping signs keeps each difference's size, so it also tolerates unequal
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Design
-
-Indices = NDArray[np.intp]
+from ..inputs import Design, Floats32, Indices
 
 
 class Matching(NamedTuple):
@@ -60,7 +57,7 @@ def matched_blocks(design: Design, count: int, size: int, rng: np.random.Generat
     return table[:, chosen].reshape(2, count, size)
 
 
-def sign_flips(n_pairs: int, count: int, rng: np.random.Generator) -> NDArray[np.float32]:
+def sign_flips(n_pairs: int, count: int, rng: np.random.Generator) -> Floats32:
     """Rows of ±1, the first all +1: every pattern up to its sign if about ``count`` suffice."""
     if n_pairs <= count.bit_length() + 2:
         flipped = np.arange(2 ** (n_pairs - 1))[:, None] >> np.arange(n_pairs) & 1

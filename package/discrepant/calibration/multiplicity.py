@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, listed
+from ..inputs import Design, Floats, Indices, listed
 
 
 def qvalues(pvalues: Floats, n_tests: int | None = None) -> Floats:
@@ -38,7 +37,7 @@ def holm(pvalues: Floats) -> Floats:
 
 
 def pairwise_followups(
-    design: Design, test: Callable[[NDArray[np.intp], Design], dict[str, float]]
+    design: Design, test: Callable[[Indices, Design], dict[str, float]]
 ) -> pd.DataFrame | None:
     """Test each pair of groups on its own rows; None when there are only two groups.
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import Design, Labels, spans
+from ..inputs import Design, Indices, Labels, spans
 
 LABELS_AT_ONCE = 2**22
 KEYS_IN_CACHE = 2**15
@@ -81,7 +81,7 @@ def _sort_keys(design: Design) -> tuple[NDArray[Any], int, int]:
     return keys, 2 ** (width - high) - 2**low, 2**low - 1
 
 
-def _places(design: Design) -> NDArray[np.intp]:
+def _places(design: Design) -> Indices:
     """Where each row's unit stands once the units are sorted by stratum."""
     places = np.argsort(np.argsort(design.unit_strata, kind="stable"))
     return places if design.clusters is None else places[design.clusters]

@@ -3,12 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution.jit import compiled, inner
-from ..inputs import Floats
-
-Indices = NDArray[np.intp]
+from ..inputs import Floats, Indices
 
 NEWTON_STEPS = 60
 # Within so many standard deviations of its mean, a sum needs no saddlepoint.

@@ -13,9 +13,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, Labels
+from ..inputs import Design, Flags, Floats, Floats32, Indices, Labels
 from .relabelling import all_labelings, count_labelings, labelings
 
 FIRST_STAGE = 31
@@ -30,12 +29,10 @@ TAIL_DRAWS = 100
 # So many times only the largest bounds are worked out; then all that could still matter.
 FRUGAL_ROUNDS = 4
 
-Indices = NDArray[np.intp]
-Values = NDArray[np.float32]
 # Some tests and some labelings -> (tests, components, labelings). Large values speak against.
 Statistics = Callable[[Indices, Labels], Floats]
 # Some tests and their values, the observed labeling's first -> p-values beyond those draws.
-Tail = Callable[[Indices, Values], Floats]
+Tail = Callable[[Indices, Floats32], Floats]
 # Tests, labelings and picks -> one component's value for each test under its picked labeling.
 Settler = Callable[[Indices, Labels, Indices], Floats]
 
@@ -148,7 +145,7 @@ class _Drawn:
         is_bound[..., :keeping] = self.is_bound[..., :keeping]
         self.is_bound = is_bound
 
-    def narrow(self, kept: NDArray[np.bool_]) -> None:
+    def narrow(self, kept: Flags) -> None:
         """Go on with some of the tests."""
         self.tests, self.values = self.tests[kept], self.values[kept]
         self.is_bound = self.is_bound[kept]
@@ -168,7 +165,7 @@ class _Drawn:
                 known = np.where(is_bound, -np.inf, values)
                 self._work_out(component, is_bound & (values > _largest(known, depth)))
 
-    def _work_out(self, component: int, wanted: NDArray[np.bool_]) -> None:
+    def _work_out(self, component: int, wanted: Flags) -> None:
         tests, picks = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
         if len(tests):
             found = self.settlers[component](self.tests[tests], self.labels, picks)
@@ -176,16 +173,16 @@ class _Drawn:
             self.is_bound[tests, component, picks] = False
 
 
-def _largest(values: Values, places: Indices) -> Values:
+def _largest(values: Floats32, places: Indices) -> Floats32:
     """Each test's value in that place from the top, or its least, keeping the labelings' axis."""
     return np.sort(values)[np.arange(len(values)), ..., -np.minimum(places, values.shape[-1]), None]
 
 
-def _best_rank(values: Values, observed: Values) -> Indices:
+def _best_rank(values: Floats32, observed: Floats32) -> Indices:
     return np.count_nonzero(values >= observed, axis=2).min(axis=1)
 
 
-def _hits(values: Values, observed: Values) -> Indices:
+def _hits(values: Floats32, observed: Floats32) -> Indices:
     """How many labelings rank, on some component, as high as the observed one does on its best."""
     rank = _best_rank(values, observed)
     if values.shape[1] == 1:

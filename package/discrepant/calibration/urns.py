@@ -4,12 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats
+from ..inputs import Design, Floats, Indices
 from .saddlepoint import NORMAL_WITHIN, stratified_tail
-
-Indices = NDArray[np.intp]
 
 
 def membership_chances(design: Design, group: int) -> Floats:

@@ -7,12 +7,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..calibration.matching import count_pairs, match, matched_blocks, sign_flips
-from ..inputs import Design
+from ..inputs import Design, Floats32, Indices
 from .differences import Finding
-from .scores import Singles
 
 # One cut's p-value is partly luck, so each kind reports the median of several.
 N_CUTS = 5
@@ -55,7 +53,7 @@ class Cutter:
         """How many matched pairs of units the test of a kind takes."""
         return self.least_pairs * LEAST_SIZES[kind]
 
-    def blocks(self, kind: str, most_rows: float = math.inf) -> NDArray[np.intp]:
+    def blocks(self, kind: str, most_rows: float = math.inf) -> Indices:
         """Rows as (cuts, group, pairs, rows), in blocks as large as leaves enough of them."""
         n_pairs = int(min(self.n_pairs, most_rows / 2))
         usual = min(n_pairs // (self.least_pairs + SPARE_PAIRS), USUAL_SIZE)
@@ -63,7 +61,7 @@ class Cutter:
         count = n_pairs // size
         return np.array([matched_blocks(self.design, count, size, self.rng) for _ in range(N_CUTS)])
 
-    def flip(self, count: int, test: Callable[[Singles], Found]) -> Found:
+    def flip(self, count: int, test: Callable[[Floats32], Found]) -> Found:
         """Run a test on patterns of signs for so many pairs, with no more of them than it needs."""
         n_flips = int(np.clip(FLIPS_PAST_THE_LEVEL / self.level, LEAST_FLIPS, MOST_FLIPS))
         flips = sign_flips(count, n_flips, self.rng)

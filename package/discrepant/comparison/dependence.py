@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
-from ..inputs import Floats
+from ..inputs import Flags, Floats, Floats32, Indices
 from .cuts import Cutter
 from .differences import Finding, hollow, root_mean_square
 from .flips import dense_statistics, median_pvalue
 from .kernels import MOST_KERNEL_ROWS
 from .part import Part
-from .scores import Singles, feature_tiles, without_batch_means
+from .scores import feature_tiles, without_batch_means
 from .spikes import without_spikes
 
 # Shares of the level, with strong factors and without.
@@ -21,14 +21,14 @@ DENSE_WEIGHTS = 0.5, 0.5
 SINGLE_ROUNDING = 2e-6
 
 
-def dependence(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
+def dependence(part: Part, usable: Flags, cutter: Cutter) -> Finding:
     """Whether the rank correlations differ."""
     cuts = cutter.blocks("dependence", MOST_KERNEL_ROWS)
     n_used = int(usable.sum())
     wholes, rests, scores = zip(*(_compare_cut(part, cut, n_used) for cut in cuts), strict=True)
     effect = root_mean_square(np.array(wholes) / (n_used * (n_used - 1)))
 
-    def finding(flips: Singles) -> Finding:
+    def finding(flips: Floats32) -> Finding:
         both = zip(wholes, rests, strict=True)
         pvalue = median_pvalue(dense_statistics(*pair, flips, DENSE_WEIGHTS) for pair in both)
         return Finding(pvalue, effect, np.mean(scores, axis=0)[None])
@@ -36,9 +36,7 @@ def dependence(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding
     return cutter.flip(cuts.shape[2], finding)
 
 
-def _compare_cut(
-    part: Part, cut: NDArray[np.intp], n_used: int
-) -> tuple[Floats, Floats | None, Floats]:
+def _compare_cut(part: Part, cut: Indices, n_used: int) -> tuple[Floats, Floats | None, Floats]:
     """The pairs' inner products, the same without strong factors if any, and features' scores."""
     count = cut.shape[1]
     tiles = feature_tiles(part.n_features, part.n_rows, cut.size)
@@ -55,7 +53,7 @@ def _compare_cut(
     return whole, None if rest is None else _pair_products(rest, own, cut.shape), scores
 
 
-def _ranks(part: Part, cut: NDArray[np.intp], columns: slice) -> Singles:
+def _ranks(part: Part, cut: Indices, columns: slice) -> Floats32:
     """Centred midranks within blocks, as (*cut.shape, features). Without ties, of length 1."""
     blocks = without_batch_means(part.dense(columns), part.design, axis=0)[cut.transpose(2, 0, 1)]
     size = len(blocks)
@@ -69,13 +67,13 @@ def _ranks(part: Part, cut: NDArray[np.intp], columns: slice) -> Singles:
     return scaled
 
 
-def _diagonal_gaps(ranks: Singles) -> Singles:
+def _diagonal_gaps(ranks: Floats32) -> Floats32:
     """What each feature's correlation with itself adds to a pair's difference. Ties cause it."""
     lengths = np.einsum("gpif,gpif->gpf", ranks, ranks)
     return lengths[1] - lengths[0]
 
 
-def _gram_tile(shared: tuple[Part, NDArray[np.intp]], columns: slice) -> TileResult:
+def _gram_tile(shared: tuple[Part, Indices], columns: slice) -> TileResult:
     ranks = _ranks(*shared, columns)
     flat, gaps = ranks.reshape(-1, ranks.shape[-1]), _diagonal_gaps(ranks)
     return {"gram": flat @ flat.T, "own": gaps @ gaps.T}
@@ -93,7 +91,7 @@ def _pair_products(gram: Floats, own: Floats, shape: tuple[int, ...]) -> Floats:
     return np.where(np.abs(products) > SINGLE_ROUNDING * (alike + crossed), products, 0.0)
 
 
-def _feature_shares(part: Part, cut: NDArray[np.intp], gram: Singles, tiles: list[slice]) -> Floats:
+def _feature_shares(part: Part, cut: Indices, gram: Floats32, tiles: list[slice]) -> Floats:
     """Each feature's share of the dense statistic: that of its row of the correlation matrix."""
     groups, pairs, _ = np.indices(cut.shape).reshape(3, -1)
     signs = (2 * groups - 1).astype(np.float32)
@@ -104,7 +102,7 @@ def _feature_shares(part: Part, cut: NDArray[np.intp], gram: Singles, tiles: lis
     return np.concatenate([tile["shares"] for tile in shares])
 
 
-def _share_tile(shared: tuple[Part, NDArray[np.intp], Singles], columns: slice) -> TileResult:
+def _share_tile(shared: tuple[Part, Indices, Floats32], columns: slice) -> TileResult:
     part, cut, weights = shared
     ranks = _ranks(part, cut, columns)
     flat, gaps = ranks.reshape(-1, ranks.shape[-1]), _diagonal_gaps(ranks)

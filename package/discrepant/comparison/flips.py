@@ -9,15 +9,15 @@ import numpy as np
 
 from ..calibration import Null
 from ..calibration.combination import combined_evidence
-from ..inputs import Floats
+from ..inputs import Floats, Floats32
 from .differences import hollow, unit_length
-from .scores import ROUNDING, Singles, feature_tiles
+from .scores import ROUNDING, feature_tiles
 
 # A statistic's value under each pattern of signs, and its share of the level.
-Weighted = tuple[Singles, float]
+Weighted = tuple[Floats32, float]
 
 
-def peaks(differences: Floats, flips: Singles) -> Singles:
+def peaks(differences: Floats, flips: Floats32) -> Floats32:
     """The largest squared total of any feature under each pattern, from (..., pairs, features)."""
     found = np.zeros((*differences.shape[:-2], len(flips)), dtype=np.float32)
     singles, signs = differences.astype(np.float32).swapaxes(-1, -2), np.ascontiguousarray(flips.T)
@@ -27,7 +27,7 @@ def peaks(differences: Floats, flips: Singles) -> Singles:
     return found
 
 
-def dense_statistic(gram: Floats, flips: Singles) -> Singles:
+def dense_statistic(gram: Floats, flips: Floats32) -> Floats32:
     """How far the pairs agree with each other, under each pattern."""
     products = hollow(gram)
     size = np.linalg.norm(products)
@@ -36,7 +36,7 @@ def dense_statistic(gram: Floats, flips: Singles) -> Singles:
 
 
 def dense_statistics(
-    gram: Floats, rest: Floats | None, flips: Singles, weights: tuple[float, float]
+    gram: Floats, rest: Floats | None, flips: Floats32, weights: tuple[float, float]
 ) -> list[Weighted]:
     """That of a Gram matrix, and that of its ``rest`` if strong factors were taken out of it."""
     if rest is None:
@@ -44,7 +44,7 @@ def dense_statistics(
     return [(dense_statistic(g, flips), w) for g, w in zip((gram, rest), weights, strict=True)]
 
 
-def common_statistic(totals: Floats, flips: Singles) -> Singles:
+def common_statistic(totals: Floats, flips: Floats32) -> Floats32:
     """The squared sum of the pairs' totals over all features, under each pattern."""
     return np.square(flips @ unit_length(totals[:, None])[:, 0].astype(np.float32))
 

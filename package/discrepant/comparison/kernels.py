@@ -1,14 +1,13 @@
 """Kernels on the standardised rows, which show the overall test what no single feature can."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
-from ..inputs import Design, Floats
+from ..inputs import Design, Floats, Floats32, Indices
 from ..twosample.centring import u_centre
 from ..twosample.distances import GivenDistances, median_bandwidth
 from .part import Part
-from .scores import ROUNDING, Singles, feature_tiles, standardised
+from .scores import ROUNDING, feature_tiles, standardised
 from .spikes import without_spikes
 
 # Each kernel's share of the level, and that of its twin for the data without strong factors.
@@ -18,7 +17,7 @@ SQUARED_WEIGHT, SQUARED_TWIN_WEIGHT = 0.05, 0.04
 MOST_KERNEL_ROWS = 2048
 
 
-def weighted_kernels(part: Part, rows: NDArray[np.intp]) -> list[tuple[Singles, float]]:
+def weighted_kernels(part: Part, rows: Indices) -> list[tuple[Floats32, float]]:
     """The kernel matrices of some rows, each with its share of the level."""
     gram, n_varying = np.zeros((len(rows), len(rows))), 0
     tiles = feature_tiles(part.n_features, part.n_rows, len(rows))
@@ -41,7 +40,7 @@ def weighted_kernels(part: Part, rows: NDArray[np.intp]) -> list[tuple[Singles, 
     ]
 
 
-def _gram_tile(shared: tuple[Part, NDArray[np.intp]], columns: slice) -> TileResult:
+def _gram_tile(shared: tuple[Part, Indices], columns: slice) -> TileResult:
     part, rows = shared
     values = standardised(part.block(columns), part.design)
     if len(rows) < part.n_rows:
@@ -68,7 +67,7 @@ def _squared_cosines(gram: Floats) -> Floats:
     return np.square(cosines, out=cosines)
 
 
-def _normalised(kernel: Floats, design: Design, rows: NDArray[np.intp]) -> Singles:
+def _normalised(kernel: Floats, design: Design, rows: Indices) -> Floats32:
     """A kernel U-centred, 0 within each cluster and of unit size. Its argument is overwritten."""
     u_centre(kernel)
     if design.clusters is not None:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
-from ..inputs import Floats, plural
+from ..inputs import Flags, Floats, Indices, plural
 from .cuts import MOST_FLIPS, Cutter
 from .dependence import dependence
 from .differences import Effect, Finding
@@ -95,9 +94,7 @@ def _obstacle(kind: str, n_usable: int, cutter: Cutter) -> str:
     return ""
 
 
-def _entangled(
-    findings: dict[str, Finding], is_tied: NDArray[np.bool_], level: float
-) -> dict[str, str]:
+def _entangled(findings: dict[str, Finding], is_tied: Flags, level: float) -> dict[str, str]:
     """The kinds that differ, but perhaps only because another does in heavily tied features."""
     low = [kind for kind, found in findings.items() if found.pvalue <= level]
     reasons = {}
@@ -117,7 +114,7 @@ def _assessment(kind: str, found: Finding, groups: tuple[str, ...]) -> Assessmen
     return Assessment(groups, _scores(kind, found), found.pvalue, found.effect, direction)
 
 
-def _ties(part: Part) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+def _ties(part: Part) -> tuple[Indices, Flags]:
     """Each feature's number of distinct values, and whether it is heavily tied."""
     tiles = feature_tiles(part.n_features, part.n_rows)
     found = list(map_tiles(_tie_tile, part.unadjusted(), tiles, label="Counting ties"))

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution import TileResult
+from ..inputs import Flags
 from .cuts import N_CUTS, Cutter
 from .differences import Effect, Finding, grams, root_mean_square, unit_length
 from .flips import dense_statistics, median_pvalue
@@ -23,7 +23,7 @@ LARGEST_GAP = 1e12
 BIAS = 3
 
 
-def location(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
+def location(part: Part, usable: Flags, cutter: Cutter) -> Finding:
     """Whether the means differ."""
     cuts = cutter.mean_differences()
     return cutter.flip(

@@ -3,18 +3,16 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..calibration import Null, permutation_null
 from ..calibration.combination import combined_evidence
 from ..calibration.contrasts import contrasts
 from ..execution import TileResult, map_tiles
-from ..inputs import Floats, Labels
+from ..inputs import Floats, Floats32, Indices, Labels
 from .kernels import MOST_KERNEL_ROWS, weighted_kernels
 from .part import Part
 from .scores import (
     ROUNDING,
-    Singles,
     between_groups,
     feature_tiles,
     moment_scores,
@@ -55,9 +53,7 @@ def overall_null(part: Part, n_resamples: int, seed: int) -> Null:
     return Null(evidence[own], evidence if null.exact else evidence[1:], null.exact, ROUNDING)
 
 
-def _statistics(
-    part: Part, kernels: tuple[Singles, ...], rows: NDArray[np.intp], labels: Labels
-) -> Floats:
+def _statistics(part: Part, kernels: tuple[Floats32, ...], rows: Indices, labels: Labels) -> Floats:
     """For each labeling, the statistics of the features, of the ties and of the kernels."""
     weights = contrasts(part.design, labels)
     sampled = weights if len(rows) == part.n_rows else weights.take(rows, axis=2)
@@ -67,14 +63,14 @@ def _statistics(
     return np.vstack([_feature_statistics(part, weights), of_kernels]).T
 
 
-def _kernel_tile(shared: tuple[tuple[Singles, ...], Singles], labelings: slice) -> TileResult:
+def _kernel_tile(shared: tuple[tuple[Floats32, ...], Floats32], labelings: slice) -> TileResult:
     kernels, weights = shared[0], shared[1][labelings]
     flat = weights.reshape(-1, weights.shape[2])
     forms = np.array([np.vecdot(flat @ kernel, flat) for kernel in kernels])
     return {"statistics": forms.reshape(len(kernels), len(weights), -1).sum(axis=2)}
 
 
-def _feature_statistics(part: Part, weights: Singles) -> Floats:
+def _feature_statistics(part: Part, weights: Floats32) -> Floats:
     """A row for each of `FEATURE_WEIGHTS` and one for the ties, with a column for each labeling."""
     tiles = feature_tiles(part.n_features, max(part.n_rows, weights[..., 0].size))
     dense, sparse = np.zeros((2, 4, len(weights)))
@@ -95,7 +91,7 @@ def _feature_statistics(part: Part, weights: Singles) -> Floats:
     return np.concatenate([dense / root, sparse, common])
 
 
-def _score_tile(shared: tuple[Part, Singles], columns: slice) -> TileResult:
+def _score_tile(shared: tuple[Part, Floats32], columns: slice) -> TileResult:
     part, weights = shared
     values = part.block(columns)
     scores = moment_scores(standardised(values, part.design), part.design)

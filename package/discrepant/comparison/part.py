@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, Study
+from ..inputs import Design, Floats, Indices, Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +14,7 @@ class Part:
 
     study: Study
     design: Design
-    rows: NDArray[np.intp] | None = None
+    rows: Indices | None = None
 
     @property
     def n_features(self) -> int:
@@ -27,11 +26,11 @@ class Part:
         """The number of rows."""
         return len(self.design.labels)
 
-    def block(self, columns: slice | NDArray[np.intp]) -> Floats:
+    def block(self, columns: slice | Indices) -> Floats:
         """Some features as a C-ordered (features, rows) array. It may be a read-only view."""
         return np.ascontiguousarray(self.dense(columns).T)
 
-    def dense(self, columns: slice | NDArray[np.intp]) -> Floats:
+    def dense(self, columns: slice | Indices) -> Floats:
         """Some features as a (rows, features) array in any order. It may be a read-only view."""
         values = self.study.dense(columns)
         return values if self.rows is None else values[self.rows]

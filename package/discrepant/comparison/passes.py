@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
-from ..inputs import Floats
+from ..inputs import Flags, Floats, Floats32
 from .differences import grams, unit_length
 from .flips import peaks
 from .part import Part
-from .scores import Singles, feature_tiles, without_batch_means
+from .scores import feature_tiles, without_batch_means
 
 LEAST_SHORTLIST = 2048
 PATTERNS_A_FEATURE = 8
@@ -26,8 +25,8 @@ class Pass(NamedTuple):
 
     part: Part
     cuts: Any
-    usable: NDArray[np.bool_]
-    flips: Singles = np.empty((0, 0), dtype=np.float32)
+    usable: Flags
+    flips: Floats32 = np.empty((0, 0), dtype=np.float32)
 
     @property
     def n_used(self) -> int:
@@ -59,7 +58,7 @@ class Pass(NamedTuple):
         values = self.values(columns)
         return (values.take(cut.transpose(2, 0, 1), axis=0) for cut in self.cuts)
 
-    def peaks(self, units: Floats) -> Singles:
+    def peaks(self, units: Floats) -> Floats32:
         """The peaks of differences of length 1, among the features that could reach one.
 
         Where features outnumber the patterns of signs, each pattern matches some of them in

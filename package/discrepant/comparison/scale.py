@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution import TileResult
-from ..inputs import Floats
+from ..inputs import Flags, Floats
 from .cuts import Cutter
 from .differences import Effect, Finding, grams, root_mean_square
 from .flips import common_statistic, dense_statistic, dense_statistics, median_pvalue
@@ -44,7 +43,7 @@ class ScaleFinding(Finding):
         return self.shortfall > max(math.log(self.effect.low), NOTABLE_SHORTFALL)
 
 
-def scale(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> ScaleFinding:
+def scale(part: Part, usable: Flags, cutter: Cutter) -> ScaleFinding:
     """Whether the variances differ."""
     cuts = cutter.blocks("scale")
     return cutter.flip(

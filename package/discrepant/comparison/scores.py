@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, spans
-
-Singles = NDArray[np.float32]
+from ..inputs import Design, Floats, Floats32, Indices, spans
 
 # Among standardised values, a difference this small is rounding.
 ROUNDING = 1e-9
@@ -51,7 +49,7 @@ def without_batch_means(values: Floats, design: Design, axis: int) -> Floats:
     return _centred_within(values, batches[design.strata], axis)
 
 
-def moment_scores(standard: Floats, design: Design) -> Singles:
+def moment_scores(standard: Floats, design: Design) -> Floats32:
     """Four scores of each standardised value, as (score, features, rows), each of variance 1.
 
     They are the value, its square, a bounded copy and that copy's square, each less its fit on
@@ -72,7 +70,7 @@ def moment_scores(standard: Floats, design: Design) -> Singles:
     return scores
 
 
-def between_groups(scores: Singles, weights: Singles) -> Singles:
+def between_groups(scores: Floats32, weights: Floats32) -> Floats32:
     """The sums of squares between the groups, as (score, features, labelings)."""
     flat = scores.reshape(-1, scores.shape[-1])
     total = flat @ weights[:, 0].T
@@ -83,7 +81,7 @@ def between_groups(scores: Singles, weights: Singles) -> Singles:
     return total.reshape(*scores.shape[:-1], -1)
 
 
-def shared_values(values: Floats) -> NDArray[np.intp]:
+def shared_values(values: Floats) -> Indices:
     """For each row, in how many features another row has the very same value."""
     ordered = np.sort(values, axis=1)
     repeats = np.zeros((len(values), values.shape[1] + 1), dtype=bool)
@@ -100,7 +98,7 @@ def _unit_variance(values: NDArray[Any], negligible: float) -> NDArray[Any]:
     return values
 
 
-def _centred_within(values: NDArray[Any], codes: NDArray[np.intp], axis: int) -> NDArray[Any]:
+def _centred_within(values: NDArray[Any], codes: Indices, axis: int) -> NDArray[Any]:
     counts = np.bincount(codes)
     grouped = values.take(np.argsort(codes, kind="stable"), axis)
     means = np.add.reduceat(grouped, np.cumsum(counts) - counts, axis)

@@ -1,11 +1,10 @@
 """Shape, tested by L-skewness and L-kurtosis, which no shift or change of scale can move."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..calibration.matching import matched_blocks
 from ..execution import TileResult
-from ..inputs import Floats
+from ..inputs import Flags, Floats
 from .cuts import MOST_FLIPS, Cutter
 from .differences import Finding, grams, root_mean_square, unit_length
 from .flips import dense_statistic, median_pvalue
@@ -23,7 +22,7 @@ FEW_LEFT_OUT = 0.2
 LEAST_PVALUE = 0.1 / MOST_FLIPS
 
 
-def shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> Finding:
+def shape(part: Part, usable: Flags, cutter: Cutter) -> Finding:
     """Whether the standardised marginal laws differ, feature by feature or on average."""
     cuts = cutter.blocks("shape")
     each = cutter.flip(cuts.shape[2], lambda flips: _finding(Pass(part, cuts, usable, flips)))
@@ -53,7 +52,7 @@ def _shape_tile(shared: Pass, columns: slice) -> TileResult:
     return shared.summarised(differences) | {"effects": grams(differences).sum(axis=0)}
 
 
-def _common_shape(part: Part, usable: NDArray[np.bool_], cutter: Cutter) -> tuple[float, Floats]:
+def _common_shape(part: Part, usable: Flags, cutter: Cutter) -> tuple[float, Floats]:
     """The p-value for the features' average ratios, and each feature's scores.
 
     Small blocks hardly show a tail, so this uses whole groups, of one size so that their biases

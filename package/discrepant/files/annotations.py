@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..inputs import DESIGN_KEYWORDS, InputError, listed, plural
-from .cells import Cells, Flags
+from ..inputs import DESIGN_KEYWORDS, Flags, InputError, listed, plural
+from .cells import Cells
 from .names import as_labels, merge_spellings, positions_of
 from .numbers import Notation, find_decimal, parse_numbers
 

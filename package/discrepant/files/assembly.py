@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..inputs import Floats, InputError, is_same_column, listed, plural
+from ..inputs import Floats, Indices, InputError, is_same_column, listed, plural
 from .annotations import DesignColumns, annotate, chosen_groups
 from .columns import (
     Roles,
@@ -19,7 +19,7 @@ from .columns import (
     with_loci_aside,
 )
 from .footers import refuse_summaries, without_footers
-from .grid import Grid, Positions
+from .grid import Grid
 from .names import find_column, matching, positions_of
 from .sample_sheet import Match, match_samples
 
@@ -176,9 +176,7 @@ def _sheet_cells(
     return {name: sheet.words[c].iloc[match.sheet_rows[samples]] for name, c in columns.items()}
 
 
-def _dropped(
-    grid: Grid, names: pd.Index, choices: Choices
-) -> tuple[set[int], Positions, list[str]]:
+def _dropped(grid: Grid, names: pd.Index, choices: Choices) -> tuple[set[int], Indices, list[str]]:
     """The columns to drop, the rows to keep, and a note."""
     rows, width = np.arange(len(names)), len(grid.names)
     if not choices.drop:
@@ -193,8 +191,8 @@ def _dropped(
 
 
 def _matched(
-    positions: Positions, match: Match, samples: pd.Index, choices: Choices, notes: list[str]
-) -> Positions:
+    positions: Indices, match: Match, samples: pd.Index, choices: Choices, notes: list[str]
+) -> Indices:
     is_known = match.sheet_rows[positions] >= 0
     notes += match.notes
     if not is_known.all():
@@ -211,10 +209,10 @@ def _matched(
 def _annotations(
     cells: dict[str, pd.Series],
     samples: pd.Index,
-    positions: Positions,
+    positions: Indices,
     design: DesignColumns,
     notes: list[str],
-) -> tuple[pd.DataFrame, Positions]:
+) -> tuple[pd.DataFrame, Indices]:
     """The annotations of the samples at these positions that are in the chosen groups."""
     frame = pd.DataFrame({n: c.array.take(positions) for n, c in cells.items()}, samples[positions])
     frame, is_chosen = chosen_groups(frame, design, notes)
@@ -238,7 +236,7 @@ def _set_aside(grid: Grid, roles: Roles, named: int | None, others: set[int]) ->
     ]
 
 
-def _select(numbers: Floats, rows: Positions, columns: list[int]) -> Floats:
+def _select(numbers: Floats, rows: Indices, columns: list[int]) -> Floats:
     """Part of a matrix, which is not copied if its rows and its columns are each one run."""
     across, down = _as_run(rows), _as_run(np.array(columns, dtype=np.intp))
     if isinstance(across, slice) or isinstance(down, slice):
@@ -246,6 +244,6 @@ def _select(numbers: Floats, rows: Positions, columns: list[int]) -> Floats:
     return numbers[np.ix_(across, down)]
 
 
-def _as_run(positions: Positions) -> Any:
+def _as_run(positions: Indices) -> Any:
     is_run = len(positions) and positions[-1] - positions[0] == len(positions) - 1
     return slice(positions[0], positions[-1] + 1) if is_run else positions

@@ -7,9 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..inputs import Floats
-
-Flags = NDArray[np.bool_]
+from ..inputs import Flags, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Cells:
     def __len__(self) -> int:
         return len(self.bounds)
 
-    def __getitem__(self, chosen: slice | NDArray[np.intp]) -> "Cells":
+    def __getitem__(self, chosen: slice | Indices) -> "Cells":
         """Some of the cells, by rising positions."""
         bounds = self.bounds[chosen] if isinstance(chosen, slice) else self.bounds.take(chosen, 0)
         return Cells(self.text, bounds)

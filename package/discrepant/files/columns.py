@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..inputs import InputError, listed, plural
-from .grid import IDENTIFIER, Grid, Positions
+from ..inputs import Indices, InputError, listed, plural
+from .grid import IDENTIFIER, Grid
 
 # A run this long of 1, 2, 3, ... is no measurement.
 SHORTEST_COUNTER = 10
@@ -149,7 +149,7 @@ def best_identifier(grid: Grid, roles: Roles, features_in_rows: bool) -> int | N
     return None if is_label else best
 
 
-def check_numeric(grid: Grid, rows: Positions, columns: list[int], names: pd.Index) -> None:
+def check_numeric(grid: Grid, rows: Indices, columns: list[int], names: pd.Index) -> None:
     """Refuse text among the cells that are about to be used as numbers."""
     is_used = np.zeros(len(grid.names), dtype=bool)
     is_used[columns] = True

@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from ..inputs import Floats
+from ..inputs import Flags, Floats, Indices
 from .names import positions_of
-
-Positions = NDArray[np.intp]
 
 # Headings of columns that name or date their rows, even when they do so with numbers.
 IDENTIFIER = re.compile(
@@ -66,21 +63,21 @@ class Grid:
     file: str
     names: list[str]
     numbers: Floats
-    rows: Positions
+    rows: Indices
     words: dict[int, pd.Series]
     strays: pd.DataFrame
     notes: list[str] = field(default_factory=list)
     label_rows: dict[str, list[str]] = field(default_factory=dict)
 
 
-def wordy_columns(names: list[str], asked: list[str]) -> NDArray[np.bool_]:
+def wordy_columns(names: list[str], asked: list[str]) -> Flags:
     """The columns whose headings say that their text matters: "007" is not the name 7."""
     wordy = np.array([IDENTIFIER.fullmatch(name) is not None for name in names])
     wordy[[position for name in asked for position in positions_of(name, names)]] = True
     return wordy
 
 
-def stray_cells(rows: Positions, columns: Positions, texts: list[pa.Array]) -> pd.DataFrame:
+def stray_cells(rows: Indices, columns: Indices, texts: list[pa.Array]) -> pd.DataFrame:
     """The `Grid.strays` of cells at these places."""
     text = pa.chunked_array(texts, pa.large_string()).to_pandas()
     return pd.DataFrame({"row": rows, "column": columns, "text": text})

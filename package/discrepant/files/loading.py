@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..execution import worker_count
-from ..inputs import Floats, InputError, listed, plural
-from .cells import Cells, Flags
-from .grid import Format, Grid, Positions, stray_cells, wordy_columns
+from ..inputs import Flags, Floats, Indices, InputError, listed, plural
+from .cells import Cells
+from .grid import Format, Grid, stray_cells, wordy_columns
 from .layout import COMMENT, find_layout, is_blank
 from .names import folded, positions_of
 from .numbers import Notation, find_decimal, parse_numbers
@@ -29,7 +29,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 # A block's cells, row after row, and those rows' numbers in the file.
-Block = tuple[Cells, Positions]
+Block = tuple[Cells, Indices]
 
 
 def read_grid(path: str, form: Format) -> Grid:
@@ -152,10 +152,10 @@ def _in_background(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
 
 def _gather(
     blocks: Iterable[Block], kept: Flags, notation: Notation, expected: int
-) -> tuple[Floats, Positions, dict[int, pd.Series], pd.DataFrame]:
+) -> tuple[Floats, Indices, dict[int, pd.Series], pd.DataFrame]:
     """A `Grid`'s numbers, rows, words and strays, from about ``expected`` cells."""
 
-    def parse(block: Block) -> tuple[Cells, Positions, Floats, Positions]:
+    def parse(block: Block) -> tuple[Cells, Indices, Floats, Indices]:
         cells, rows = block
         return cells, rows, *parse_numbers(cells, notation, _in_columns(kept, cells))
 

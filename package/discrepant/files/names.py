@@ -7,11 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..inputs import InputError, listed
+from ..inputs import Indices, InputError, listed
 
 # "None" and "null" are left out: they are the names of real treatments and genotypes.
 MISSING_LABELS = {"", "na", "n/a", "#n/a", "nan", "<na>"}
@@ -105,7 +103,7 @@ def as_labels(cells: pd.Series, missing: Collection[str] = ()) -> pd.Series:
     return cells.map({cell: None if t.casefold() in gaps else t for cell, t in texts.items()})
 
 
-def merge_spellings(labels: pd.Series, counts: NDArray[np.intp]) -> tuple[pd.Series, list[str]]:
+def merge_spellings(labels: pd.Series, counts: Indices) -> tuple[pd.Series, list[str]]:
     """Give each label its commonest spelling, and say which spellings were merged.
 
     >>> merge_spellings(pd.Series(["Case", "case", "AA", "Aa"]), np.array([1, 2, 1, 1]))[0].tolist()

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..inputs import Floats, InputError, listed
-from .cells import Cells, Flags
+from ..inputs import Flags, Floats, Indices, InputError, listed
+from .cells import Cells
 
 MISSING = "", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", ".", "-", "?", "\\n"
 PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|infinity)$"
@@ -63,7 +63,7 @@ def _uses(cells: pa.Array, mark: str, other: str) -> tuple[int, list[str]]:
 
 def parse_numbers(
     cells: Cells, notation: Notation, wordy: Flags | None = None
-) -> tuple[Floats, NDArray[np.intp]]:
+) -> tuple[Floats, Indices]:
     """The cells' values, and the positions of those that are neither a number nor missing.
 
     Arrow casts plain numbers quickly, but one text makes it refuse them all. So it is shown only

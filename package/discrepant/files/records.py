@@ -15,7 +15,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import InputError, listed
+from ..inputs import Flags, Indices, InputError, listed
 from .cells import Cells
 
 BETWEEN = "\x1f"
@@ -58,7 +58,7 @@ def delimited_batches(file: TextIO, separator: str | None) -> tuple[Iterator[Bat
     return (_batch(text, file, separator) for text in texts), separator
 
 
-def split_cells(batch: Batch) -> tuple[Cells, NDArray[np.intp]]:
+def split_cells(batch: Batch) -> tuple[Cells, Indices]:
     r"""A batch's cells, row after row, and the number of cells in each row.
 
     >>> cells, widths = split_cells(Batch("a,1.5\n\n", ","))
@@ -74,7 +74,7 @@ def split_cells(batch: Batch) -> tuple[Cells, NDArray[np.intp]]:
     return Cells(text, bounds).without_padding(), np.diff(last_cells, prepend=-1)
 
 
-def _parts_cells(codes: NDArray[np.uint8], separator: str) -> NDArray[np.bool_]:
+def _parts_cells(codes: NDArray[np.uint8], separator: str) -> Flags:
     return (codes == ord(separator)) | (codes == ord("\n"))
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..inputs import InputError, listed, plural
+from ..inputs import Indices, InputError, listed, plural
 from .columns import column_name
-from .grid import Grid, Positions
+from .grid import Grid
 from .names import tidy
 
 PUNCTUATION = re.compile(r"[\W_]")
@@ -22,7 +22,7 @@ class Match(NamedTuple):
     """
 
     sheet: Grid
-    sheet_rows: Positions
+    sheet_rows: Indices
     sheet_column: int
     data_column: int | None
     notes: list[str]

@@ -2,19 +2,23 @@
 
 from .annotations import is_same_column
 from .arguments import check_choice, check_count, check_flag, check_number, seed_from
-from .design import DESIGN_KEYWORDS, Design, Labels
+from .arrays import Flags, Floats, Floats32, Indices, Labels
+from .design import DESIGN_KEYWORDS, Design
 from .errors import DiscrepantWarning, InputError, joined, listed, plural, system_failure
 from .matrices import pool_pairwise
 from .pooling import NanPolicy, pool
 from .slicing import spans
-from .study import Floats, Study
+from .study import Study
 from .units import warn_of_dominance
 
 __all__ = [
     "DESIGN_KEYWORDS",
     "Design",
     "DiscrepantWarning",
+    "Flags",
     "Floats",
+    "Floats32",
+    "Indices",
     "InputError",
     "Labels",
     "NanPolicy",

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .design import Codes
+from .arrays import Flags, Floats, Indices
 from .errors import InputError, listed, plural
-from .study import Floats
 from .tables import as_pandas, column_values, has_index, is_anndata, is_positional
 
 # What pandas calls its own index when it reads a file that it wrote.
@@ -137,7 +135,7 @@ def per_row(value: Any, rows: pd.Index, argument: str, notes: list[str]) -> pd.D
     return frame.set_axis(rows)
 
 
-def _is_missing(column: pd.Series) -> NDArray[np.bool_]:
+def _is_missing(column: pd.Series) -> Flags:
     """Where a value is absent, or is text that stands for an absent one."""
     missing = pd.isna(column.array)
     if column.dtype.kind == "O" and any(
@@ -170,7 +168,7 @@ def _aligned(frame: pd.DataFrame, rows: pd.Index, argument: str, notes: list[str
     )
 
 
-def categories(frame: pd.DataFrame, argument: str) -> tuple[Codes, tuple[Hashable, ...]]:
+def categories(frame: pd.DataFrame, argument: str) -> tuple[Indices, tuple[Hashable, ...]]:
     """Code the distinct rows of a frame, in sorted order or that of a categorical's levels."""
     columns = [labels for _, labels in frame.items()]
     for labels in columns:

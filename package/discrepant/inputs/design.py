@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .arrays import Floats, Indices, Labels
 from .errors import InputError, listed, plural
-
-Labels = NDArray[np.uint8]
-Codes = NDArray[np.intp]
 
 MAX_GROUPS = 200
 # What every test and screen may be told of its rows, besides their groups.
@@ -29,13 +27,13 @@ class Design:
 
     labels: Labels
     groups: tuple[Hashable, ...]
-    strata: Codes | None = None
-    clusters: Codes | None = None
-    covariates: NDArray[np.float64] | None = None
+    strata: Indices | None = None
+    clusters: Indices | None = None
+    covariates: Floats | None = None
     given: "Design | None" = None
 
     @cached_property
-    def sizes(self) -> Codes:
+    def sizes(self) -> Indices:
         """The number of rows in each group."""
         return np.bincount(self.labels, minlength=len(self.groups))
 
@@ -61,24 +59,24 @@ class Design:
         return self.strata is None and self.clusters is None
 
     @cached_property
-    def row_strata(self) -> Codes:
+    def row_strata(self) -> Indices:
         """Each row's stratum, which is 0 throughout if none were given."""
         return np.zeros(len(self.labels), dtype=np.intp) if self.strata is None else self.strata
 
     @cached_property
-    def units(self) -> Codes:
+    def units(self) -> Indices:
         """One row for each unit that is permuted: every row, or the first of each cluster."""
         if self.clusters is None:
             return np.arange(len(self.labels))
         return np.unique(self.clusters, return_index=True)[1]
 
     @cached_property
-    def unit_strata(self) -> Codes:
+    def unit_strata(self) -> Indices:
         """Each unit's stratum."""
         return self.row_strata[self.units]
 
     @cached_property
-    def unit_counts(self) -> Codes:
+    def unit_counts(self) -> Indices:
         """How many units each stratum has of each group, as (strata, groups)."""
         if self.is_plain:
             return self.sizes[None, :]
@@ -87,7 +85,7 @@ class Design:
         return np.bincount(cells, minlength=n_strata * n_groups).reshape(-1, n_groups)
 
     @property
-    def mixed_strata(self) -> Codes:
+    def mixed_strata(self) -> Indices:
         """The strata that hold more than one group, which alone have labels to swap."""
         return np.flatnonzero(np.count_nonzero(self.unit_counts, axis=1) > 1)
 
@@ -102,14 +100,14 @@ class Design:
             None if self.covariates is None else self.covariates[rows],
         )
 
-    def pairs_of_groups(self) -> Iterator[tuple[Codes, "Design"]]:
+    def pairs_of_groups(self) -> Iterator[tuple[Indices, "Design"]]:
         """The rows of each pair of groups, and their design."""
         for a, b in combinations(range(len(self.groups)), 2):
             rows = np.flatnonzero((self.labels == a) | (self.labels == b))
             yield rows, self.subset(rows)
 
 
-def _recoded(codes: Codes) -> Codes:
+def _recoded(codes: Indices) -> Indices:
     return np.unique(codes, return_inverse=True)[1]
 
 
@@ -157,7 +155,7 @@ def check_clusters(design: Design, rows: pd.Index) -> None:
         )
 
 
-def _first_departure(values: NDArray[Any], blocks: Codes) -> int | None:
+def _first_departure(values: NDArray[Any], blocks: Indices) -> int | None:
     """The first row whose value differs from that of its block's first row."""
     leaders = np.unique(blocks, return_index=True)[1]
     departs = values != values[leaders][blocks]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import Flags
 from .errors import listed
 from .slicing import spans
 from .study import is_sparse
@@ -14,15 +15,15 @@ from .tables import Table
 
 CELLS_AT_ONCE = 2**22
 
-Flag = Callable[[NDArray[Any]], NDArray[np.bool_]]
+Flag = Callable[[NDArray[Any]], Flags]
 
 
-def is_gap(values: NDArray[Any]) -> NDArray[np.bool_]:
+def is_gap(values: NDArray[Any]) -> Flags:
     """Where the values are NaN or infinite."""
     return ~np.isfinite(values)
 
 
-def flagged_rows(values: Any, flag: Flag) -> NDArray[np.bool_]:
+def flagged_rows(values: Any, flag: Flag) -> Flags:
     """Which rows hold a flagged value."""
     found = np.zeros(values.shape[0], dtype=bool)
     if values.dtype.kind != "f":
@@ -45,7 +46,7 @@ def _has_finite_sum(values: NDArray[Any]) -> bool:
     return math.isfinite(np.einsum("ij->", values))  # Unlike sum, einsum never warns of overflow.
 
 
-def first_flagged(table: Table, rows: NDArray[np.bool_], flag: Flag) -> str:
+def first_flagged(table: Table, rows: Flags, flag: Flag) -> str:
     """Say where the first flagged value is, such as "column 'age', row 3"."""
     row = int(rows.argmax())
     cells = table.values[[row], :]

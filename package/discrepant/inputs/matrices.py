@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .arrays import Flags, Floats, Indices
 from .errors import InputError, listed
 from .pooling import pool
-from .study import Floats, Study, is_sparse
+from .study import Study, is_sparse
 
 # Wide enough for a matrix that was computed in single precision.
 ROUNDING = 1e-6
@@ -59,14 +60,14 @@ def _unfolded(condensed: NDArray[Any]) -> Floats:
         ) from None
 
 
-def _columns_in_row_order(rows: pd.Index, columns: pd.Index) -> slice | NDArray[np.intp]:
+def _columns_in_row_order(rows: pd.Index, columns: pd.Index) -> slice | Indices:
     if columns.is_unique and rows.is_unique and rows.isin(columns).all():
         return columns.get_indexer(rows)
     return slice(None)
 
 
 def _check_entries(values: Floats, kind: str, rows: pd.Index) -> None:
-    def refuse(faulty: NDArray[np.bool_], fault: str) -> None:
+    def refuse(faulty: Flags, fault: str) -> None:
         if faulty.any():
             i, j = np.unravel_index(faulty.argmax(), faulty.shape)
             raise InputError(

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .annotations import categories, covariate_values, matchable, per_row, split_off
 from .arguments import check_choice
+from .arrays import Flags, Indices
 from .design import MAX_GROUPS, Design, check_clusters, check_groups, check_strata
 from .errors import InputError, listed, plural
 from .gaps import first_flagged, flagged_rows, is_gap
@@ -74,7 +74,7 @@ def _is_given(name: str, value: Any) -> bool:
 
 def _read_table(
     samples: list[Any], arguments: dict[str, Any], nan_policy: GapRule, notes: list[str]
-) -> tuple[Table, Design, NDArray[np.bool_]]:
+) -> tuple[Table, Design, Flags]:
     data, values = split_off(samples[0], arguments, notes)
     table = as_table(data, "the data")
     annotations = {name: per_row(value, table.rows, name, notes) for name, value in values.items()}
@@ -101,7 +101,7 @@ def _copies_of_labels(table: Table, labels: pd.Series) -> list[str]:
 
 def _read_samples(
     samples: list[Any], arguments: dict[str, Any], nan_policy: GapRule, notes: list[str]
-) -> tuple[Table, Design, NDArray[np.bool_]]:
+) -> tuple[Table, Design, Flags]:
     groups = ["x", "y", *(f"sample {i + 1}" for i in range(2, len(samples)))]
     shares = {name: _shares(value, samples) for name, value in arguments.items()}
     frames, tables, complete, pieces = [], [], [], []
@@ -148,7 +148,7 @@ def _pooled_values(value: Any, tables: list[Table], name: str, notes: list[str])
     return per_row(value, rows if rows.is_unique else pd.RangeIndex(len(rows)), name, notes)
 
 
-def _design(labels: NDArray[np.intp], groups: tuple[Any, ...], annotations: Annotations) -> Design:
+def _design(labels: Indices, groups: tuple[Any, ...], annotations: Annotations) -> Design:
     if len(groups) > MAX_GROUPS:
         raise InputError(
             f"There are {len(groups):,} groups, and the limit is {MAX_GROUPS}. "
@@ -163,7 +163,7 @@ def _design(labels: NDArray[np.intp], groups: tuple[Any, ...], annotations: Anno
     return Design(labels.astype(np.uint8), groups, strata, clusters, values)
 
 
-def _complete(table: Table, name: str, nan_policy: GapRule) -> NDArray[np.bool_]:
+def _complete(table: Table, name: str, nan_policy: GapRule) -> Flags:
     """The rows to use, after refusing the values that the policy does not allow."""
     flag = np.isinf if nan_policy == "keep" else is_gap
     flagged = flagged_rows(table.values, flag)
@@ -181,7 +181,7 @@ def _complete(table: Table, name: str, nan_policy: GapRule) -> NDArray[np.bool_]
     )
 
 
-def _omitting(study: Study, complete: NDArray[np.bool_]) -> Study:
+def _omitting(study: Study, complete: Flags) -> Study:
     design = study.design
     left = np.bincount(design.labels[complete], minlength=len(design.groups))
     if left.min() < 2:

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from .arrays import Floats, Indices
 from .design import Design
-
-Floats = NDArray[np.float64]
 
 
 def is_sparse(data: Any) -> bool:
@@ -40,11 +38,11 @@ class Study:
         """Whether ``data`` is sparse and stays so, which residuals do not."""
         return is_sparse(self.data) and self.adjust is None
 
-    def block(self, columns: slice | NDArray[np.intp] = slice(None)) -> Floats:
+    def block(self, columns: slice | Indices = slice(None)) -> Floats:
         """Some features as a C-ordered (features, rows) array. It may be a read-only view."""
         return np.ascontiguousarray(self.dense(columns).T)
 
-    def dense(self, columns: slice | NDArray[np.intp] = slice(None)) -> Floats:
+    def dense(self, columns: slice | Indices = slice(None)) -> Floats:
         """Some features as a (rows, features) array in any order. It may be a read-only view."""
         values = self.data[:, columns]
         values = np.asarray(values.toarray() if is_sparse(values) else values, dtype=np.float64)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .arrays import Floats
 from .errors import InputError, listed
 from .study import is_sparse
 
@@ -129,7 +130,7 @@ def _frame_values(frame: pd.DataFrame, name: str) -> Any:
     return values
 
 
-def column_values(column: pd.Series, name: str) -> NDArray[np.float64]:
+def column_values(column: pd.Series, name: str) -> Floats:
     """A column of any pandas type as floats, with NaN for its gaps."""
     where = f"Column {listed([column.name])} of {name}"
     if isinstance(column.dtype, pd.CategoricalDtype):

@@ -4,8 +4,9 @@ import warnings
 
 import numpy as np
 
+from .arrays import Floats
 from .errors import DiscrepantWarning, listed
-from .study import Floats, Study
+from .study import Study
 
 DOMINANT_SHARE = 0.9
 DOMINANT_RATIO = 100

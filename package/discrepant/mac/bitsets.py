@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import inner
-from ..inputs import Floats, Labels
+from ..inputs import Floats, Indices, Labels
 from .chi_square import HALF, Count
 from .rounding import reach
 from .vectors import (
@@ -46,7 +46,7 @@ class Layout(NamedTuple):
     end: int
 
 
-def lay_out(labels: Labels) -> tuple[Layout, NDArray[np.intp]]:
+def lay_out(labels: Labels) -> tuple[Layout, Indices]:
     """The layout for two groups, and each row's place among the bits."""
     n = int(np.count_nonzero(labels == 0))
     first, second = -(-n // WORD), -(-(len(labels) - n) // WORD)

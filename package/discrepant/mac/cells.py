@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..inputs import Design, Floats, Labels, listed
+from ..inputs import Design, Flags, Floats, Indices, Labels, listed
 from ..results import FOR_PLOTS
 from .rounding import LARGEST_WHOLE, reach
 
@@ -49,7 +48,7 @@ class MacTable:
         return f"Rows within {balls} of row {listed([self.centre_row])}:\n{counts}"
 
 
-def distances_from(features: Floats, centres: NDArray[np.intp]) -> tuple[Floats, Floats]:
+def distances_from(features: Floats, centres: Indices) -> tuple[Floats, Floats]:
     """Euclidean distances (centres, rows) on some (features, rows), and the centres' norms."""
     if len(features) == 1:
         return np.abs(features[0] - features[0, centres, None]), np.abs(features[0, centres])
@@ -65,7 +64,7 @@ def distances_from(features: Floats, centres: NDArray[np.intp]) -> tuple[Floats,
 
 
 def count_cells(
-    points: pd.DataFrame, design: Design, sides: list[NDArray[np.bool_]], centre: int, edge: int
+    points: pd.DataFrame, design: Design, sides: list[Flags], centre: int, edge: int
 ) -> MacTable:
     """Count the rows in the balls about one row through another, on each side's columns."""
     features = points.to_numpy().T

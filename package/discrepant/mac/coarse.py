@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled, inner
-from ..inputs import Floats, Labels
+from ..inputs import Floats, Indices, Labels
 from .bitsets import Words
 from .chi_square import HALF, LOWER_HALF, Count, chi_square
-from .crossing import Indices
 from .rounding import reach
 
 Codes = NDArray[np.uint16]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled, inner
-from ..inputs import Floats
+from ..inputs import Floats, Floats32, Indices
 from .chi_square import HALF, LOWER_HALF, MAX_ROWS, Count, chi_square
 from .rounding import reach
 from .vectors import (
@@ -30,7 +30,6 @@ from .vectors import (
     zeros,
 )
 
-Indices = NDArray[np.intp]
 Tallies = NDArray[np.uint16]
 Bits = NDArray[np.uint64]
 
@@ -95,7 +94,7 @@ def search_centres(
     batches: Batches,
     room: Room,
     best: Floats,
-    bars: NDArray[np.float32],
+    bars: Floats32,
 ) -> tuple[int, int]:
     """Raise ``best`` (batches, BATCH) to the largest chi-square about some centres.
 
@@ -149,7 +148,7 @@ def _sweep(
     batch: int,
     room: Room,
     best: Floats,
-    bars: NDArray[np.float32],
+    bars: Floats32,
 ) -> int:
     """Try each edge. Return the last that raised the first labeling's best, or -1."""
     members, first, second = (
@@ -250,7 +249,7 @@ def _may_beat(both: Count, left: Count, right: Count, everyone: Count, bars: Vec
 
 @inner(forceinline=True)
 def _raise_best(
-    table: tuple[Count, ...], passed: Any, half: int, best: Floats, bars: NDArray[np.float32]
+    table: tuple[Count, ...], passed: Any, half: int, best: Floats, bars: Floats32
 ) -> bool:
     """Value the table under each labeling that passed. Return whether the very first gained."""
     (both, left, right, everyone), before = table, best[0]

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled, inner
-from ..inputs import Floats
-from .ties import Counts, Indices, SortedFeatures
+from ..inputs import Flags, Floats, Indices
+from .ties import Counts, SortedFeatures
 from .vectors import aligned, load, store, zeros
 
 # So many labelings lie side by side.
@@ -28,7 +28,7 @@ Scaled = NDArray[Any]
 
 
 def mac_ceilings(
-    features: SortedFeatures, which: Indices, is_member: NDArray[np.bool_], least_cell: int = 1
+    features: SortedFeatures, which: Indices, is_member: Flags, least_cell: int = 1
 ) -> Floats:
     """For features without gaps and (labelings, rows) memberships, values that MAC₁ is at most."""
     count, rows = is_member.shape

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from ..execution import TileResult, map_tiles
 from ..execution.jit import compiled
-from ..inputs import Floats, Labels, spans
+from ..inputs import Flags, Floats, Indices, Labels, spans
 from .cells import distances_from
-from .crossing import BATCH, Batches, Indices, Neighbours, Room, search_centres
+from .crossing import BATCH, Batches, Neighbours, Room, search_centres
 from .vectors import aligned
 
 Keys = NDArray[np.int64]
@@ -23,12 +23,12 @@ STEPS_PER_TILE = 2**22
 class Maximum(NamedTuple):
     """Where a statistic is attained. Each of ``sides`` marks the features of one ball."""
 
-    sides: list[NDArray[np.bool_]]
+    sides: list[Flags]
     centre: int
     edge: int
 
 
-def split(code: int, n_features: int) -> NDArray[np.bool_]:
+def split(code: int, n_features: int) -> Flags:
     """The features that go with the first, for a code below 2 ** (n_features - 1) - 1.
 
     >>> [split(code, 3).astype(int).tolist() for code in range(3)]

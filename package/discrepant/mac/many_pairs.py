@@ -8,10 +8,9 @@ each feature meets each block of its partners.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution.jit import compiled
-from ..inputs import Floats, Labels, spans
+from ..inputs import Flags, Floats, Indices, Labels, spans
 from .bitsets import (
     BLOCK,
     TABLES,
@@ -26,8 +25,6 @@ from .bitsets import (
 )
 from .meetings import Gaps, Meetings, bar_of, raise_best, sift
 from .vectors import LANES, aligned
-
-Indices = NDArray[np.intp]
 
 # Every feature meets one strip of blocks before the next, so that the strip stays in cache.
 STRIP_BYTES = 2**15
@@ -84,11 +81,11 @@ def _room(features: Floats, layout: Layout, places: Indices) -> tuple[Floats, Fl
     return values, aligned((n_bits,), np.float64), aligned((n_blocks * layout.end,), np.uint32)
 
 
-def _any_in_block(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _any_in_block(flags: Flags) -> Flags:
     return flags.view(f"u{BLOCK}") > 0
 
 
-def _in_strips(is_wanted: NDArray[np.bool_], layout: Layout) -> tuple[Indices, Indices]:
+def _in_strips(is_wanted: Flags, layout: Layout) -> tuple[Indices, Indices]:
     """The marked rows and blocks of a matrix, strip by strip."""
     rows, blocks = np.nonzero(is_wanted)
     strips = blocks // max(1, STRIP_BYTES // (4 * layout.end))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import inner
-from ..inputs import Floats
+from ..inputs import Floats, Floats32
 from .bitsets import BLOCK, MEMBERS, ROWS, TABLES, TERMS, WORDS, Layout, Words, terms_of
 from .chi_square import HALF, LOWER_HALF, Count, chi_square
 from .vectors import (
@@ -29,8 +29,6 @@ from .vectors import (
     zeros,
 )
 
-Singles = NDArray[np.float32]
-
 # Per row of the study: several times what single precision can lose in the quick test.
 ROUNDING = 1e-6
 ONE_PARTNER = 2**TABLES - 1
@@ -48,7 +46,7 @@ class Meetings(NamedTuple):
     features: Words
     blocks: Words
     best: Floats
-    bars: Singles
+    bars: Floats32
     passed: NDArray[np.uint64]
     queue: Words
     pairs: Words
@@ -62,8 +60,8 @@ class Gaps(NamedTuple):
     """
 
     observed: Words
-    members: Singles
-    rows: Singles
+    members: Floats32
+    rows: Floats32
 
 
 @inner(forceinline=True)
@@ -151,7 +149,7 @@ def _floats(balls: Words, start: int) -> Vector:
 
 
 @inner(forceinline=True)
-def _of_pairs(values: Singles, meeting: int) -> Vector:
+def _of_pairs(values: Floats32, meeting: int) -> Vector:
     """Each pair's value, once for each table."""
     return repeat(load(values, meeting * BLOCK, BLOCK), TABLES)
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled, inner
-from ..inputs import Floats, Labels
+from ..inputs import Floats, Indices, Labels
 from .search import best_ball, centre_and_edge
-from .ties import Counts, Indices, SortedFeatures, count_below, sort_features
+from .ties import Counts, SortedFeatures, count_below, sort_features
 from .walk import Walk
 
 

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled, inner
-from ..inputs import Floats, Labels
+from ..inputs import Floats, Indices, Labels
 from .rounding import reach
 
 Counts = NDArray[np.int32]
-Indices = NDArray[np.intp]
 
 UNSORTED = -1
 INFINITY_BITS, ALL_BUT_SIGN = 0x7FF << 52, 2**63 - 1

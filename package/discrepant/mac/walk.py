@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.jit import compiled, inner
-from ..inputs import Floats
-from .ties import Counts, Indices
+from ..inputs import Floats, Indices
+from .ties import Counts
 from .vectors import Vector, aligned, as_bits, largest, load, lowest_bit, store, zeros
 
 Heights = NDArray[np.int16]

@@ -6,9 +6,8 @@ nearly one variance, a bin, are given the Wishart matrix with the same mean and 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Floats
+from ..inputs import Floats, Indices
 from .alternative import Alternative
 from .population import Population
 
@@ -93,7 +92,7 @@ class Condensed:
         return np.block([[f, (b * sd[:, None]).reshape(*f.shape[:2], -1)] for f, b, sd in groups])
 
 
-def _bins(variances: Floats) -> NDArray[np.intp]:
+def _bins(variances: Floats) -> Indices:
     """Number the features, alike if they agree in size to a factor of 2, and in their contrast."""
     size, difference = variances.sum(axis=0), variances[0] - variances[1]
     step = CONTRAST_STEP * np.linalg.norm(difference) / np.linalg.norm(size)

@@ -9,15 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..calibration import MAX_RESAMPLES
-from ..inputs import (
-    DiscrepantWarning,
-    Floats,
-    InputError,
-    check_count,
-    check_flag,
-    pool,
-    seed_from,
-)
+from ..inputs import DiscrepantWarning, Floats, InputError, check_count, check_flag, pool, seed_from
 from ..results import Result, TestResult, describe_study, result
 from ..twosample import energy_test
 from ..twosample.geometry import centred_points

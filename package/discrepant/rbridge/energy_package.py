@@ -12,10 +12,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..calibration import MAX_RESAMPLES
-from ..inputs import Design, Floats, InputError, Study, check_count, check_flag, check_number
+from ..inputs import (
+    Design,
+    Floats,
+    Indices,
+    InputError,
+    Study,
+    check_count,
+    check_flag,
+    check_number,
+)
 from ..inputs.design import MAX_GROUPS
 from ..inputs.gaps import first_flagged, flagged_rows, is_gap
 from ..inputs.tables import as_table
@@ -24,8 +32,6 @@ from ..twosample.distances import Distances, GivenDistances, Points
 from ..twosample.energy import ENERGY
 from ..twosample.geometry import centred_points
 from ..twosample.procedure import Procedure, block_sums, calibrated, observed
-
-Counts = NDArray[np.intp]
 
 
 def between_weights(sizes: Floats) -> Floats:
@@ -84,7 +90,7 @@ def cluster_distances(
     return sizes[a] * sizes[b] / divisor * (2 * means[a, b] - means[a, a] - means[b, b])
 
 
-def _sums_by_sample(kernel: KernelMatrix, sizes: Counts) -> Floats:
+def _sums_by_sample(kernel: KernelMatrix, sizes: Indices) -> Floats:
     """Block sums for any number of samples, each of which is a run of rows."""
     owners = np.repeat(np.arange(len(sizes)), sizes)
     half = np.zeros((len(sizes), len(sizes)))
@@ -94,7 +100,7 @@ def _sums_by_sample(kernel: KernelMatrix, sizes: Counts) -> Floats:
     return half + half.T
 
 
-def _checked_sizes(sizes: Any, most: float = np.inf) -> Counts:
+def _checked_sizes(sizes: Any, most: float = np.inf) -> Indices:
     counts = np.array([check_count("sizes", size) for size in np.ravel(sizes).tolist()])
     if not 2 <= len(counts) <= most:
         limit = "at least 2" if most == np.inf else f"2 to {most}"
@@ -102,7 +108,7 @@ def _checked_sizes(sizes: Any, most: float = np.inf) -> Counts:
     return counts
 
 
-def _checked_rows(ix: Any, wanted: int, available: int) -> Counts:
+def _checked_rows(ix: Any, wanted: int, available: int) -> Indices:
     """The rows to use, counted from 0. ``ix`` counts from 1."""
     if wanted > available and ix is None:
         raise InputError(f"`sizes=` add up to {wanted:,}, but x has {available:,} rows.")
@@ -114,7 +120,7 @@ def _checked_rows(ix: Any, wanted: int, available: int) -> Counts:
     return rows[:wanted] - 1
 
 
-def _distances(x: Any, distance: bool, rows: Counts | slice = slice(None)) -> Distances:
+def _distances(x: Any, distance: bool, rows: Indices | slice = slice(None)) -> Distances:
     table = as_table(x, "x")
     gaps = flagged_rows(table.values, is_gap)
     if gaps.any():

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Floats, InputError, check_choice, check_count, check_number
+from ..inputs import Flags, Floats, InputError, check_choice, check_count, check_number
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,7 @@ class Rule:
         """Whether selection is by q-value."""
         return self.top is None and self.quantile is None and self.threshold is None
 
-    def select(
-        self, statistics: Floats, pvalues: Floats, qvalues: Floats, theory: float
-    ) -> NDArray[np.bool_]:
+    def select(self, statistics: Floats, pvalues: Floats, qvalues: Floats, theory: float) -> Flags:
         """Mark the selected among candidates that are listed best first.
 
         >>> scores, pvalues = np.array([30.0, 12.0]), np.array([0.001, 0.2])

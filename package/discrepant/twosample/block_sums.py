@@ -10,17 +10,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution import Advance
-from ..inputs import Design, Floats, InputError, Labels
+from ..inputs import Design, Floats, Indices, InputError, Labels
 from .distances import Distances, strip_rows
 from .weights import Weights
 
 Profile = Callable[[Floats], Floats]
 
 
-def indicators(labels: Labels, groups: NDArray[np.intp]) -> Floats:
+def indicators(labels: Labels, groups: Indices) -> Floats:
     """Whether each row is in each of some groups, as (labelings, groups, rows) zeros and ones."""
     return (labels[:, None, :] == groups.astype(np.uint8)[:, None]).astype(np.float64)
 

@@ -6,11 +6,10 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..inputs import Floats, spans
+from ..inputs import Floats, Indices, spans
 
-Rows = slice | NDArray[np.intp]
+Rows = slice | Indices
 
 # Up to this many rows the matrix is kept, which takes 4·rows² bytes. Beyond, it is recomputed.
 MAX_STORED_ROWS = 8192
@@ -41,7 +40,7 @@ class Distances:
         """The squared distances from some rows to others, in a new array."""
         raise NotImplementedError
 
-    def subset(self, rows: NDArray[np.intp]) -> "Distances":
+    def subset(self, rows: Indices) -> "Distances":
         """The distances among some of the rows."""
         raise NotImplementedError
 
@@ -74,7 +73,7 @@ class GivenDistances(Distances):
     def between(self, rows: Rows, others: Rows) -> Floats:
         return self.matrix[rows][:, others].copy()
 
-    def subset(self, rows: NDArray[np.intp]) -> "GivenDistances":
+    def subset(self, rows: Indices) -> "GivenDistances":
         return GivenDistances(self.matrix[np.ix_(rows, rows)])
 
 
@@ -97,7 +96,7 @@ class Points(Distances):
         """Each row's squared length."""
         return _squared_lengths(self.values)
 
-    def subset(self, rows: NDArray[np.intp]) -> "Points":
+    def subset(self, rows: Indices) -> "Points":
         return Points(self.values[rows])
 
     def between(self, rows: Rows, others: Rows) -> Floats:
@@ -128,7 +127,7 @@ class Points(Distances):
             squared.flat[close[part]] = _squared_lengths(gaps)
 
     @cached_property
-    def _originals(self) -> NDArray[np.intp]:
+    def _originals(self) -> Indices:
         """For each row, the first row with the same values."""
         if self.is_dense:
             contents = [row.tobytes() for row in self.values]
@@ -186,7 +185,7 @@ def _median(values: Floats) -> float:
     return float((lower + values[middle]) / 2)
 
 
-def _spread_rows(distances: Distances) -> NDArray[np.intp]:
+def _spread_rows(distances: Distances) -> Indices:
     """Rows to stand for all, evenly spaced from the centre outwards, whatever their labels."""
     size = len(distances)
     order = np.argsort(distances.norms) if isinstance(distances, Points) else np.arange(size)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..calibration import (
     MAX_RESAMPLES,
@@ -23,6 +22,7 @@ from ..execution import progress
 from ..inputs import (
     Design,
     Floats,
+    Indices,
     InputError,
     Labels,
     Study,
@@ -54,7 +54,7 @@ class Statistic:
 
     profile: Profile
     weights: Weights
-    null_variance: Callable[[Traces, NDArray[np.intp]], float]
+    null_variance: Callable[[Traces, Indices], float]
     is_energy: bool = False
 
 
@@ -97,7 +97,7 @@ def run_test(
 ) -> dict[str, Any]:
     """Test all groups, then each pair of them; return the fields of a `TestResult`."""
 
-    def follow_up(rows: NDArray[np.intp], design: Design) -> dict[str, float]:
+    def follow_up(rows: Indices, design: Design) -> dict[str, float]:
         pair = calibrated(distances.subset(rows), design, statistic, procedure)
         return {"statistic": pair.statistic, "pvalue": pair.pvalue}
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..execution import Advance, progress, require_memory
-from ..inputs import Floats, spans
+from ..inputs import Floats, Indices, spans
 from .block_sums import BlockSums, Profile, check_finite, evaluate
 from .distances import Distances
 
@@ -27,7 +26,7 @@ class SortedLine(BlockSums):
     indicators_at_once = 2**17
 
     @cached_property
-    def _order(self) -> NDArray[np.intp]:
+    def _order(self) -> Indices:
         return np.argsort(self.values)
 
     @cached_property

@@ -7,11 +7,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import discrepant_symbolic as symbolic
 
-from ..inputs import Design, Floats
+from ..inputs import Design, Floats, Indices
 from .block_sums import indicators
 from .distances import Distances, strip_rows
 
@@ -54,7 +53,7 @@ def covariance_traces(distances: Distances, design: Design) -> Traces:
 
 
 def plug_in_variance(
-    kernel: "symbolic.KernelLike", bandwidth: float, traces: Traces, sizes: NDArray[np.intp]
+    kernel: "symbolic.KernelLike", bandwidth: float, traces: Traces, sizes: Indices
 ) -> float:
     """Yan and Zhang's estimate of the null variance of MMD², summed over pairs of groups."""
     spreads, products = traces.mean_squared_distance, traces.products

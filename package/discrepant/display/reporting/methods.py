@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from ...inputs import Design, joined
 from ..phrases import percent
-from .outcome import Report
+from .result import Report
 
 REFERENCES = {
     "Benjamini and Hochberg, 1995": (

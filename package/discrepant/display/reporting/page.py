@@ -12,8 +12,8 @@ from markupsafe import Markup, escape
 from ...inputs import Study, joined, plural
 from ..phrases import KINDS, effect, percent, probability, span
 from .methods import design_sentences, methods, references
-from .outcome import QUESTIONS, Report
 from .pictures import pictures
+from .result import QUESTIONS, Report
 
 SHOWN_ROWS, MOST_ROWS = 15, 1000
 # The screens' notes name columns of their tables that the page does not have.

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...inputs import Floats, InputError, Study, plural, spans
+from ...inputs import Floats, Indices, InputError, Study, plural, spans
 from ...inputs.gaps import flagged_rows
 from ...planning.pilot import LEAST_PILOT_ROWS
 from ...screening.pairwise.tiles import work_a_pair
@@ -121,7 +120,7 @@ def for_pilot(study: Study, seed: int) -> Part:
     return Part(_subset(study, np.sort(rows), None), f"{scope} {drawn}".strip())
 
 
-def _matched(study: Study, rng: np.random.Generator) -> NDArray[np.intp]:
+def _matched(study: Study, rng: np.random.Generator) -> Indices:
     """Equally many rows of both groups from each stratum, so that strata cannot pass for groups.
 
     In small strata the rows are too far from independent, so those are not used.
@@ -159,7 +158,7 @@ def _variances(block: Floats) -> Floats:
         return np.nansum(np.square(block - np.nansum(block, axis=0) / counts), axis=0) / counts
 
 
-def _subset(study: Study, rows: NDArray[np.intp], columns: NDArray[np.intp] | None) -> Study:
+def _subset(study: Study, rows: Indices, columns: Indices | None) -> Study:
     data, features = study.data, study.features
     if columns is not None and len(columns) < len(features):
         data, features = data[:, columns], features[columns]

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from ...inputs import Study
 from ..catalogue import plot
 from ..features import feature_row
-from .outcome import Report
+from .result import Report
 
 SIZE = 4.7, 3.7
 SHOWN_FEATURES = 4

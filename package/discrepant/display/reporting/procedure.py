@@ -16,9 +16,9 @@ from ...inputs.tables import Table
 from ...planning import sample_size_from_pilot
 from ...screening.marginal import screen_marginal
 from ...screening.pairwise import PairScreen, screen_pairwise
-from .outcome import CUT_SHORT, Report
 from .page import render
 from .parts import Part, for_pairs, for_pilot, most_tested_pairs, without_gaps
+from .result import CUT_SHORT, Report
 
 
 def report(

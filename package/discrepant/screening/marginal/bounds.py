@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...inputs import Floats
+from ...inputs import Floats, Indices
 from ...mac.single import Contrasts
-from ...mac.ties import Indices, SortedFeatures
+from ...mac.ties import SortedFeatures
 from .battery import Battery
 from .interval_tails import EXACT_BLOCKS, interval_tails
 from .rank_tails import rank_tails

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...inputs import Study, spans
+from ...inputs import Indices, Study, spans
 from ...mac.single import Cases
-from ...mac.ties import Indices, SortedFeatures, sort_features
+from ...mac.ties import SortedFeatures, sort_features
 
 CELLS_PER_TILE = 2**17
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...calibration import least_pvalue
 from ...calibration.extrapolation import chance_of_same_table, exponential_tail
-from ...calibration.staged import TAIL_DRAWS, Settler, Stages, Values, staged_pvalues
+from ...calibration.staged import TAIL_DRAWS, Settler, Stages, staged_pvalues
 from ...calibration.urns import Urns, membership_chances
 from ...execution.jit import compiled
-from ...inputs import Design, Floats, Labels
+from ...inputs import Design, Floats, Floats32, Indices, Labels
 from ...mac.hull import mac_ceilings
 from ...mac.single import Cases, mac_contrasts
-from ...mac.ties import Indices, SortedFeatures, sort_features
+from ...mac.ties import SortedFeatures, sort_features
 from .battery import Battery, Scan, Statistic
 from .bounds import SMALLEST_PVALUE, pvalue_bounds
 from .interval_tails import interval_tails
@@ -92,7 +92,7 @@ class _Tests:
             parts.append(np.abs(sums - means[:, None]).round(6))
         return np.stack(parts, axis=1)
 
-    def tail(self, which: Indices, values: Values) -> Floats:
+    def tail(self, which: Indices, values: Floats32) -> Floats:
         """P-values for features that beat every labeling drawn."""
         if self.design.is_plain:
             observed = Cases.crossing(which, self.design.labels[None, :])
@@ -107,7 +107,7 @@ class _Tests:
         floor = [chance_of_same_table(ranks, self.design) for ranks in self.midranks[which]]
         return np.maximum(len(tails) * np.min(tails, axis=0), floor)
 
-    def _scan_tail(self, which: Indices, scan: Scan, values: Values) -> Floats:
+    def _scan_tail(self, which: Indices, scan: Scan, values: Floats32) -> Floats:
         """Extrapolate on the scale on which a plain design's tail would be exponential."""
         n_draws = values.shape[1] - 1
         top = np.sort(values[:, 1:], axis=1)[:, -min(TAIL_DRAWS, n_draws // 5) - 1 :]
@@ -131,7 +131,7 @@ class _Tests:
         plain = (scores**2).sum(axis=1) * members * (size - members) / (size * (size - 1))
         return float(np.max(urns.variance(urns.centred(scores)) / plain))
 
-    def _rank_tail(self, which: Indices, group: int, distances: Values) -> Floats:
+    def _rank_tail(self, which: Indices, group: int, distances: Floats32) -> Floats:
         urns, midranks = self.urns[group], self.midranks[which]
         rows_per_unit = len(urns.rows) / len(urns.firsts)
         steps = rows_per_unit * np.diff(np.sort(midranks)).max(axis=1)

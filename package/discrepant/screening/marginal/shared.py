@@ -8,9 +8,9 @@ from ...calibration import labelings
 from ...calibration.sharpening import sharpened
 from ...execution import TileResult, map_tiles
 from ...execution.jit import compiled
-from ...inputs import Floats, Study
+from ...inputs import Floats, Indices, Study
 from ...mac.single import Cases
-from ...mac.ties import Counts, Indices, SortedFeatures
+from ...mac.ties import Counts, SortedFeatures
 from .battery import Battery, Statistic
 from .bounds import pvalue_bounds
 from .columns import CELLS_PER_TILE, sort_columns

@@ -1,6 +1,6 @@
 """Screening pairs of features."""
 
-from .outcome import PairScreen
+from .result import PairScreen
 from .scores import mac_pair_scores
 from .screen import screen_pairwise
 

@@ -6,12 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pandas.api.types import is_list_like
 
-from ...inputs import InputError, Study, listed, spans
-
-Indices = NDArray[np.intp]
+from ...inputs import Flags, Indices, InputError, Study, listed, spans
 
 MOST_WIDTH = 512
 VALUES_PER_SIDE = 2**20
@@ -32,7 +29,7 @@ class Patch(NamedTuple):
         """The features of the matrix's columns."""
         return self.left if self.right is None else self.right
 
-    def cells(self) -> NDArray[np.bool_]:
+    def cells(self) -> Flags:
         """Which cells of the matrix are pairs to search."""
         shape = len(self.left), len(self.partners)
         if self.right is None:
@@ -62,7 +59,7 @@ class Anchored:
         self.starts = np.append(0, np.cumsum(lengths))
         self.n_patches = int(self.starts[-1])
 
-    def count(self, among: NDArray[np.bool_]) -> int:
+    def count(self, among: Flags) -> int:
         """The number of pairs of which both features are marked."""
         anchors, others = int(among[self.anchors].sum()), int(among[self.others].sum())
         return math.comb(anchors, 2) + anchors * others
@@ -94,7 +91,7 @@ class Listed:
             self.groups += np.split(strip, np.flatnonzero(np.diff(blocks)) + 1)
         self.n_patches = len(self.groups)
 
-    def count(self, among: NDArray[np.bool_]) -> int:
+    def count(self, among: Flags) -> int:
         return int(among[self.pairs].all(axis=1).sum())
 
     def patch(self, index: int) -> Patch:
@@ -122,7 +119,7 @@ def named_pairs(features: pd.Index, pairs: Any) -> Indices:
     return np.unique(np.sort(positions, axis=1), axis=0)
 
 
-def named_anchors(features: pd.Index, anchors: Any) -> NDArray[np.bool_]:
+def named_anchors(features: pd.Index, anchors: Any) -> Flags:
     """Mark the features that a user named."""
     names = list(anchors) if is_list_like(anchors) else [anchors]
     if not names:
@@ -145,9 +142,9 @@ def _positions(features: pd.Index, names: Any, argument: str) -> Indices:
 
 def choose_candidates(
     study: Study,
-    varies: NDArray[np.bool_],
+    varies: Flags,
     pairs: Indices | None,
-    anchors: NDArray[np.bool_] | None,
+    anchors: Flags | None,
 ) -> Candidates:
     """The pairs that were asked for, without the features that do not vary."""
     if pairs is not None:

@@ -9,11 +9,11 @@ from ...calibration import count_labelings, labelings
 from ...calibration.conditional import designs_given
 from ...calibration.extrapolation import maximum_pvalues
 from ...execution import TileResult, map_tiles
-from ...inputs import Design, Floats, Study, spans
+from ...inputs import Design, Floats, Indices, Study, spans
 from ...mac.joint import joint_values
 from ...mac.single import Cases, mac_contrasts
 from ...mac.ties import sort_features
-from .candidates import Candidates, Indices
+from .candidates import Candidates
 
 POOLED_PER_PAIR, FIRST_DRAWS = 128, 64
 FEWEST_POOLED_PAIRS, MOST_POOLED_PAIRS, PAIRS_PER_POOLED = 32, 1024, 8192

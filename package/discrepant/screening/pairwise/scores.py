@@ -4,12 +4,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...execution import TileResult, map_tiles, require_memory, resume
-from ...inputs import Floats, InputError, Study, pool
+from ...inputs import Flags, Floats, Indices, InputError, Study, pool
 from ...mac.testing import check_two_groups
-from .candidates import Anchored, Indices
+from .candidates import Anchored
 from .tiles import Tile, Tiles, count_levels, score_tile
 
 # More than any statistic, so that pairs with this handicap rank last.
@@ -77,7 +76,7 @@ class Ranking(NamedTuple):
     """Pairs rank by MAC₂ less the larger handicap of their features. Two ``kept`` ones go last."""
 
     handicaps: Floats
-    kept: NDArray[np.bool_]
+    kept: Flags
     n_rows: Indices
 
     def handicap(self, a: Indices, b: Indices) -> Floats:

@@ -15,9 +15,9 @@ from .candidates import (
     named_anchors,
     named_pairs,
 )
+from .findings import pair_cells, pair_table, scope_notes
 from .nulls import PairTests, pooled_pvalues
-from .outcome import PairScreen
-from .report import pair_cells, pair_table, scope_notes
+from .result import PairScreen
 from .scores import best_pairs, check_pairable
 from .selecting import Rules, Selector, pvalues_in_rounds
 from .singles import Singles, screen_singles

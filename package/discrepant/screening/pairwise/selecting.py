@@ -5,13 +5,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...calibration import qvalues
-from ...inputs import Floats, InputError, listed
+from ...inputs import Flags, Floats, InputError, listed
 from ..rules import Rule
 from .nulls import PairTests
-from .outcome import SHOWN_ROWS
+from .result import SHOWN_ROWS
 
 FIRST_ROUND = 100
 # A test's time grows as rows², so with more rows than this, hopeless pairs are mostly passed over.
@@ -66,11 +65,11 @@ class Selector:
 
     rules: Rules
     merits: Floats
-    in_m22: NDArray[np.bool_]
+    in_m22: Flags
     n_tested: int
     theory: float
 
-    def __call__(self, pvalues: Floats) -> NDArray[np.bool_]:
+    def __call__(self, pvalues: Floats) -> Flags:
         """Mark the selected among the first pairs, given their p-values."""
         order = np.argsort(pvalues, kind="stable")
         tests = self.merits[order], pvalues[order], qvalues(pvalues[order], self.n_tested)

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ...inputs import Floats, Study
+from ...inputs import Flags, Floats, Indices, Study
 from ..marginal import MarginalScreen, screen_study
 from ..rules import Rule
 from .scores import Ranking
@@ -19,12 +18,12 @@ class Singles(NamedTuple):
 
     screen: MarginalScreen
     statistics: Floats
-    kept: NDArray[np.bool_]
-    levels: NDArray[np.intp]
-    n_rows: NDArray[np.intp]
+    kept: Flags
+    levels: Indices
+    n_rows: Indices
 
     @property
-    def varies(self) -> NDArray[np.bool_]:
+    def varies(self) -> Flags:
         """Which features have two values or more."""
         return self.levels > 1
 
@@ -33,7 +32,7 @@ class Singles(NamedTuple):
         counts = self.kept | (rule.threshold is None)
         return Ranking(np.where(counts, self.statistics, 0.0), self.kept, self.n_rows)
 
-    def gains(self, pairs: NDArray[np.intp], scores: Floats) -> Floats:
+    def gains(self, pairs: Indices, scores: Floats) -> Floats:
         """The pairs' MAC₂ less what the better of their features has alone."""
         ranking = Ranking(self.statistics, np.zeros_like(self.kept), self.n_rows)
         return scores - ranking.handicap(*pairs.T)

@@ -5,21 +5,20 @@ from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...execution import TileResult
-from ...inputs import Floats, Labels, Study, spans
+from ...inputs import Flags, Floats, Indices, Labels, Study, spans
 from ...mac.coarse import coarse_maxima, coarse_work
 from ...mac.joint import joint_values, joint_work
 from ...mac.many_pairs import pair_maxima, pair_work
-from .candidates import MOST_WIDTH, Candidates, Indices, Patch
+from .candidates import MOST_WIDTH, Candidates, Patch
 
 VALUES_AT_ONCE = 2**20
 # A tile's processor cycles. Longer tiles are more efficient, as each starts its maxima afresh.
 LEAST_WORK, MOST_WORK, FEWEST_TILES = 1e9, 3e9, 8
 
 # A method, the cells of a patch that it is to search, and the cycles that it will take.
-Job = tuple[Callable[..., Floats], NDArray[np.bool_], float]
+Job = tuple[Callable[..., Floats], Flags, float]
 
 
 class Tile(NamedTuple):
@@ -75,7 +74,7 @@ def _plan(patch: Patch, left: Indices, right: Indices, n_rows: int) -> Iterator[
         yield _by_rows(patch, cells & ~is_coarse, n_rows)
 
 
-def _by_rows(patch: Patch, cells: NDArray[np.bool_], n_rows: int) -> Job:
+def _by_rows(patch: Patch, cells: Flags, n_rows: int) -> Job:
     n_pairs = int(np.count_nonzero(cells))
     together, singly = pair_work(patch.n_features, n_pairs, n_rows), n_pairs * joint_work(n_rows)
     return (pair_maxima, cells, together) if together < singly else (_one_by_one, cells, singly)

@@ -8,14 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...calibration import labelings
 from ...calibration.contrasts import contrasts
 from ...comparison.part import Part
-from ...comparison.scores import Singles, between_groups, feature_tiles, moment_scores, standardised
+from ...comparison.scores import between_groups, feature_tiles, moment_scores, standardised
 from ...execution import TileResult
-from ...inputs import Floats, Labels
+from ...inputs import Floats, Floats32, Indices, Labels
 
 # Location, scale, skewness and tails. A pure shift loses little to the other three.
 SCORE_WEIGHTS = np.array([1.0, 0.4, 0.2, 0.1], dtype=np.float32) / np.float32(1.7)
@@ -37,19 +36,19 @@ class Job:
     """
 
     part: Part
-    columns: NDArray[np.intp]
+    columns: Indices
     matrix: Any
     seed: int
     listed: Labels | None
-    _kept: dict[int, Singles] = field(default_factory=dict, init=False)
+    _kept: dict[int, Floats32] = field(default_factory=dict, init=False)
 
-    def narrowed(self, sets: NDArray[np.intp] | slice) -> "Job":
+    def narrowed(self, sets: Indices | slice) -> "Job":
         """The job for some of the sets, without the features that none of them holds."""
         matrix = self.matrix[sets]
         held = np.flatnonzero(np.bincount(matrix.indices))
         return replace(self, columns=self.columns[held], matrix=matrix[:, held])
 
-    def contrasts(self, draws: range) -> Singles:
+    def contrasts(self, draws: range) -> Floats32:
         """The contrasts of the observed labeling, then of these draws."""
         design = self.part.design
         if self.listed is None:
@@ -58,14 +57,14 @@ class Job:
             drawn = self.listed[draws.start : draws.stop]
         return contrasts(design, np.vstack([design.labels, drawn]))
 
-    def statistics(self, weights: Singles) -> Singles:
+    def statistics(self, weights: Floats32) -> Floats32:
         """Each feature's weighted sums of squares between the groups, as (features, labelings)."""
         found = np.empty((len(self.columns), len(weights)), dtype=np.float32)
         for tile in feature_tiles(len(self.columns), max(self.part.n_rows, USUAL_LABELINGS)):
             between_groups(self._scores(tile), weights).sum(axis=0, out=found[tile])
         return found
 
-    def _scores(self, tile: slice) -> Singles:
+    def _scores(self, tile: slice) -> Floats32:
         if tile.start in self._kept:
             return self._kept[tile.start]
         design = self.part.design
@@ -103,12 +102,12 @@ def survey_tile(job: Job, draws: range) -> TileResult:
     }
 
 
-def _reached(sums: Singles) -> NDArray[np.intp]:
+def _reached(sums: Floats32) -> Indices:
     observed = sums[:, :1]
     return np.count_nonzero(sums[:, 1:] >= observed - TOLERANCE * (1 + observed), axis=1)
 
 
-def _leads(matrix: Any, features: Singles, observed: int) -> tuple[Singles, Floats]:
+def _leads(matrix: Any, features: Floats32, observed: int) -> tuple[Floats32, Floats]:
     """Each set's z-score among random sets of its size, and their skewness in one column.
 
     The features' statistics are bounded, so that no single one carries a set, and their root makes
@@ -133,7 +132,7 @@ def _leads(matrix: Any, features: Singles, observed: int) -> tuple[Singles, Floa
     return leads, skewness
 
 
-def _power_sums(values: Singles) -> Floats:
+def _power_sums(values: Floats32) -> Floats:
     """The sums of the powers from 0 to 3 in each row."""
     squares, count = np.square(values), np.full(len(values), values.shape[1])
     return np.array([count, values.sum(axis=1), squares.sum(axis=1), np.vecdot(squares, values)])
