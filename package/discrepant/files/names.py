@@ -106,6 +106,7 @@ def as_labels(cells: pd.Series, missing: Collection[str] = ()) -> pd.Series:
 def merge_spellings(labels: pd.Series, counts: Indices) -> tuple[pd.Series, list[str]]:
     """Give each label its commonest spelling, and say which spellings were merged.
 
+    >>> import numpy as np
     >>> merge_spellings(pd.Series(["Case", "case", "AA", "Aa"]), np.array([1, 2, 1, 1]))[0].tolist()
     ['case', 'case', 'AA', 'Aa']
     """
