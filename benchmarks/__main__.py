@@ -3,6 +3,7 @@
 Usage: ./run benchmarks [AREA ...], where an area is a module of benchmarks/speed.
 """
 
+import compileall
 import os
 import pkgutil
 import platform
@@ -63,6 +64,9 @@ def main(chosen: list[str]) -> None:
     areas = [module.name for module in pkgutil.iter_modules(speed.__path__)]
     if unknown := set(chosen) - set(areas):
         sys.exit(f"No such area: {', '.join(unknown)}. Choose from {', '.join(areas)}.")
+    # An installed package has its bytecode, so the timed processes must not compile it again.
+    for folder in "package", "symbolic":
+        compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=1)
     publish(PAGE, "hardware", hardware())
     for area in chosen or areas:
         module = import_module(f"benchmarks.speed.{area}")
