@@ -83,3 +83,25 @@ def test_a_covariate_that_is_the_grouping_is_refused():
     labels = np.arange(40) % 2
     with pytest.raises(InputError, match="do not overlap"):
         adjust_for_covariates(pool([np.arange(40)], labels, covariates=labels))
+
+
+def count_residuals(values, covariates):
+    """How many distinct residuals each feature has."""
+    study = pool([values], np.arange(len(values)) % 2, covariates=covariates, keep_gaps=True)
+    return [len(np.unique(own)) for own in adjust_for_covariates(study).block()]
+
+
+def test_rows_with_equal_values_and_covariates_have_equal_residuals():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        covariates, values = rng.integers(2, size=(2, 80, 2)).astype(float)
+        distinct = [len(np.unique(np.column_stack([covariates, v]), axis=0)) for v in values.T]
+        assert np.less_equal(count_residuals(values, covariates), distinct).all()
+
+
+@pytest.mark.parametrize("gaps", [[], [0, 20]])
+def test_a_feature_without_a_trend_keeps_its_ties(gaps):
+    values = np.tile(np.random.default_rng(1).poisson(2, (20, 30)), (2, 1)).astype(float)
+    values[gaps] = np.nan
+    distinct = [len(np.unique(own)) for own in values.T]
+    assert count_residuals(values, np.repeat([0.0, 1.0], 20)) == distinct

@@ -17,6 +17,8 @@ from .relabelling import count_labelings
 UNITS_PER_RUN = 8
 # As a share of a covariate's sum of squares over all rows.
 NO_SPREAD = 1e-12
+# As a share of a feature's range.
+NO_SLOPE = 1e-12
 NOTE = (
     "The p-values are approximate: residuals from the covariates were permuted among rows with "
     "similar covariates. Statistics describe those residuals."
@@ -40,7 +42,10 @@ def adjust_for_covariates(study: Study) -> Study:
             "The groups do not overlap in `covariates=`, so the two cannot be told apart. "
             "Leave out the covariate that separates them."
         )
-    return replace(study, design=refined, adjust=partial(residuals, basis)).noting(NOTE)
+    # The basis rounds its first rows differently from their copies, which would split ties.
+    _, firsts, copies = np.unique(design.covariates, axis=0, return_index=True, return_inverse=True)
+    adjust = partial(residuals, basis[firsts[copies]])
+    return replace(study, design=refined, adjust=adjust).noting(NOTE)
 
 
 def _standardised(covariates: Floats) -> Floats:
@@ -62,6 +67,8 @@ def residuals(basis: Floats, values: Floats) -> Floats:
     slopes = basis.T @ shifted
     gappy = np.flatnonzero(~observed.all(axis=0))
     slopes[:, gappy] = _slopes_with_gaps(basis, shifted[:, gappy], observed[:, gappy])
+    # A slope that is only rounding would split the ties of a feature that has no trend.
+    slopes[np.abs(slopes) < NO_SLOPE * -shifted.min(axis=0)] = 0.0
     # Unlike BLAS, einsum rounds every row alike, so rows that were tied stay tied.
     return values - np.einsum("ik,kj->ij", basis, slopes)
 
