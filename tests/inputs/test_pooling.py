@@ -2,6 +2,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -170,3 +171,10 @@ def test_bad_input_says_what_is_wrong(samples, design, message):
 def test_bad_distance_matrices_are_refused(matrix, message):
     with pytest.raises(InputError, match=message):
         pool_pairwise([matrix], list("aabb"), "distance")
+
+
+def test_a_column_of_arrow_decimals_may_have_gaps():
+    doses = pd.Series([1.5, None, 2.5, 3.0, 4.0], dtype="float64[pyarrow]")
+    frame = pd.DataFrame({"dose": doses.astype(pd.ArrowDtype(pa.decimal128(5, 1)))})
+    study = pool([frame], [0, 0, 0, 1, 1], nan_policy="omit")
+    assert study.block().tolist() == [[1.5, 2.5, 3.0, 4.0]]

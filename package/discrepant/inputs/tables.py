@@ -137,6 +137,7 @@ def column_values(column: pd.Series, name: str) -> Floats:
         levels = column.cat.categories
         if levels.dtype.kind not in NUMERIC_KINDS and (column.cat.ordered or len(levels) <= 2):
             return np.where(column.isna(), np.nan, column.cat.codes)
+    if column.dtype.kind == "O":  # Such as Arrow's decimals, whose gaps `to_numeric` fails on.
         column = column.astype(object)
     if column.dtype.kind in "cmM":
         raise InputError(f"{where} holds {column.dtype}. Convert it to real numbers, or drop it.")
