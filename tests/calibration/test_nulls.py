@@ -105,3 +105,9 @@ def test_a_feature_without_a_trend_keeps_its_ties(gaps):
     values[gaps] = np.nan
     distinct = [len(np.unique(own)) for own in values.T]
     assert count_residuals(values, np.repeat([0.0, 1.0], 20)) == distinct
+
+
+def test_a_feature_that_the_covariates_explain_becomes_constant():
+    ages = np.random.default_rng(2).normal(60, 10, 80)
+    values = np.column_stack([12 * ages - 700, np.where(np.arange(80) < 2, np.sin(ages), np.nan)])
+    assert count_residuals(values, ages) == [1, 2]  # The second also has its gaps.

@@ -18,7 +18,7 @@ UNITS_PER_RUN = 8
 # As a share of a covariate's sum of squares over all rows.
 NO_SPREAD = 1e-12
 # As a share of a feature's range.
-NO_SLOPE = 1e-12
+ROUNDING = 1e-12
 NOTE = (
     "The p-values are approximate: residuals from the covariates were permuted among rows with "
     "similar covariates. Statistics describe those residuals."
@@ -68,9 +68,14 @@ def residuals(basis: Floats, values: Floats) -> Floats:
     gappy = np.flatnonzero(~observed.all(axis=0))
     slopes[:, gappy] = _slopes_with_gaps(basis, shifted[:, gappy], observed[:, gappy])
     # A slope that is only rounding would split the ties of a feature that has no trend.
-    slopes[np.abs(slopes) < NO_SLOPE * -shifted.min(axis=0)] = 0.0
+    rounding = ROUNDING * -shifted.min(axis=0)
+    slopes[np.abs(slopes) < rounding] = 0.0
     # Unlike BLAS, einsum rounds every row alike, so rows that were tied stay tied.
-    return values - np.einsum("ik,kj->ij", basis, slopes)
+    left = values - np.einsum("ik,kj->ij", basis, slopes)
+    # Where the fit is exact only rounding is left, which scaling would make into a feature.
+    highest = np.fmax.reduce(left, axis=0)
+    np.copyto(left, highest, where=observed & (highest - np.fmin.reduce(left, axis=0) < rounding))
+    return left
 
 
 def _slopes_with_gaps(basis: Floats, values: Floats, observed: Flags) -> Floats:
