@@ -7,16 +7,10 @@
 #
 # Every test here is the paper's own, `mmd_test(method="asymptotic")`, which sets the standardised
 # MMD² against a normal curve. Each group has n rows and p features, and γ is the bandwidth. The
-# paper has 500 runs for Example 1 and 1,000 for the others. To run as many, which takes about
-# half an hour on one core:
-#
-# ```text
-# FULL_SIZE=1 ./run docs render kernel_paper
-# ```
+# runs are as many as the paper's. They take about twenty minutes on one core, so lower `power_runs`
+# for a quicker, rougher look.
 
 # %% reduced={"null_runs": 2, "power_runs": 2}
-import os
-
 import numpy as np
 import pandas as pd
 from matplotlib import pyplot as plt
@@ -25,7 +19,7 @@ from scipy import stats
 import discrepant as dc
 
 null_runs = 500
-power_runs = 1000 if os.environ.get("FULL_SIZE") else 400
+power_runs = 1000
 
 KERNELS = ["gaussian", "laplacian", "energy"]
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7"]
@@ -275,7 +269,8 @@ chance = np.sqrt(2 / np.pi * power["refined"] * (1 - power["refined"]) / power_r
 gaps.assign(chance=chance).groupby("example").mean().round(3)
 
 # %% [markdown]
-# The two predictions nearly coincide here, and these runs are too few to rank them.
+# Both predictions are close here. Only in Example 2 is the paper's clearly further off than chance
+# would leave it: it falls short at the largest sizes.
 # [How power is predicted](../docs/methods/power.md#accuracy) measures both with many more runs, and
 # on populations that the paper does not try.
 #
