@@ -10,7 +10,7 @@ import pandas as pd
 
 from .arrays import Flags, Floats, Indices
 from .errors import InputError, listed, plural
-from .tables import as_pandas, column_values, has_index, is_anndata, is_positional
+from .tables import NUMERIC_KINDS, as_pandas, column_values, has_index, is_anndata, is_positional
 
 # What pandas calls its own index when it reads a file that it wrote.
 SAVED_INDEX = "Unnamed: 0"
@@ -132,7 +132,7 @@ def per_row(value: Any, rows: pd.Index, argument: str, notes: list[str]) -> pd.D
             f"`{argument}=` is missing for row {listed(rows[gaps])}. "
             "Fill in the value, or remove the row."
         )
-    return frame.set_axis(rows)
+    return frame if frame.index.identical(rows) else frame.set_axis(rows)
 
 
 def _is_missing(column: pd.Series) -> Flags:
@@ -174,7 +174,10 @@ def categories(frame: pd.DataFrame, argument: str) -> tuple[Indices, tuple[Hasha
     for labels in columns:
         _check_one_type(labels, argument)
     column = columns[0] if len(columns) == 1 else pd.MultiIndex.from_frame(frame)
-    codes, levels = column.factorize(sort=True)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in NUMERIC_KINDS:
+        levels, codes = np.unique(column.to_numpy(), return_inverse=True)  # Quicker on few rows.
+    else:
+        codes, levels = column.factorize(sort=True)
     return codes, tuple(levels.tolist())
 
 
