@@ -6,16 +6,9 @@
 # or against crossed intervals. This page repeats the simulations in their supplement, adds this
 # package's other tests to the field, and ends with [a verdict on each claim](#the-claims).
 #
-# The cheap simulations have the supplement's number of runs, and the dear ones fewer. To run them
-# all in full, which takes about an hour on one core:
-#
-# ```text
-# FULL_SIZE=1 ./run docs render mac_paper
-# ```
+# Each simulation has the supplement's number of runs. They take about 45 minutes on one core.
 
 # %% reduced={"reduction": 200}
-import os
-
 import numpy as np
 import pandas as pd
 from matplotlib import pyplot as plt
@@ -27,21 +20,10 @@ ALPHA = 0.05
 reduction = 1  # Raise it for a quicker, rougher run.
 
 # %% fold="The number of runs"
-plan = pd.DataFrame(
-    {
-        "Examples 1–5": (2000, 2000),
-        "Examples 1–5, kernels": (2000, 400),
-        "Examples 6–9": (2000, 200),
-        "Table S4": (500, 500),
-        "Figure S4, MAC₁": (500_000, 500_000),
-        "Figure S4, MAC₂": (500_000, 51_200),
-        "Figure S6": (1_000_000, 51_200),
-    },
-    index=["full size", "this page"],
-).T
-runs = -(-plan["full size" if os.environ.get("FULL_SIZE") else "this page"] // reduction)
+in_full = {"Examples 1–5": 2000, "Examples 6–9": 2000, "Table S4": 500}
+runs = -(-pd.Series(in_full | {"Figure S4": 500_000, "Figure S6": 1_000_000}) // reduction)
 errors = (0.5 / runs.filter(like="Examples") ** 0.5).round(3)
-plan.assign(**{"this page": runs, "largest standard error of a power": errors})
+pd.DataFrame({"runs": runs, "largest standard error of a power": errors}, runs.index)
 
 # %% [markdown]
 # ## Bumps and ripples in one feature: Examples 1 to 5
@@ -151,7 +133,7 @@ def one_feature_kernels(run):
 rows = [
     row for e in PATTERNS for n, m in SIZES for row in one_feature(e, n, m, runs["Examples 1–5"])
 ]
-rows += [row for run in range(runs["Examples 1–5, kernels"]) for row in one_feature_kernels(run)]
+rows += [row for run in range(runs["Examples 1–5"]) for row in one_feature_kernels(run)]
 single = pd.DataFrame(rows).astype(float).groupby(["example", "n", "c"]).mean()
 
 # %% fold="The figure" alt="Power in Examples 1 to 5: MAC is well above KS, AD and CvM"
@@ -395,8 +377,8 @@ def mac2_null(law, n, m, count):
 
 
 nulls = {
-    "MAC₁": mac1_null(runs["Figure S4, MAC₁"]),
-    "MAC₂": mac2_null("normal", 200, 200, runs["Figure S4, MAC₂"]).ravel(),
+    "MAC₁": mac1_null(runs["Figure S4"]),
+    "MAC₂": mac2_null("normal", 200, 200, runs["Figure S4"]).ravel(),
 }
 logs = {law: np.log(mac2_null(law, 435, 436, runs["Figure S6"])) for law in ("normal", "uniform")}
 
