@@ -1,8 +1,10 @@
 """Location, tested by the differences of matched rows, whose means no other kind can move."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..execution import TileResult
 from ..inputs import Flags
@@ -48,7 +50,7 @@ def _finding(shared: Pass, n_pairs: int) -> Finding:
 def _effect(shared: Pass, totals: TileResult, n_pairs: int) -> Effect:
     part, n_used = shared.part, shared.n_used
     # A row with large residuals widens the standard deviations, and so shrinks the effect.
-    pulls = totals["pulls"] / (n_used * part.n_rows)
+    pulls: NDArray[Any] = totals["pulls"] / (n_used * part.n_rows)
     if part.design.clusters is not None:
         pulls = np.bincount(part.design.clusters, pulls)
     effect = root_mean_square(totals["effects"] / n_used, float(pulls @ pulls), BIAS / n_pairs)
