@@ -46,9 +46,14 @@ def saddlepoint_tail(
     rate = intercept * members + slope * target
     rate -= members * math.log(share) + (size - members) * math.log(1 - share)
     for i in range(len(scores)):
-        odds = intercept + slope * scores[i]
-        rate -= counts[i] * (max(odds, 0.0) + math.log(1 + math.exp(-abs(odds))))
+        rate -= counts[i] * _softplus(intercept + slope * scores[i])
     return _upper_tail_formula(rate, slope * math.sqrt(determinant / (members * (1 - share))))
+
+
+@compiled(inline="always")
+def _softplus(odds: float) -> float:
+    """log(1 + exp(odds)), without overflow."""
+    return max(odds, 0.0) + math.log(1 + math.exp(-abs(odds)))
 
 
 @compiled(inline="always")
@@ -102,7 +107,7 @@ def _tilted_draw(
     cumulant = math.lgamma(count + 1) + math.lgamma(size - count + 1) - math.lgamma(size + 1)
     for score in scores:
         odds = intercept + tilt * score
-        total = max(odds, 0.0) + math.log(1 + math.exp(-abs(odds)))
+        total = _softplus(odds)
         take, leave = math.exp(odds - total), math.exp(-total)
         cumulant += total
         high += high <= count and chance[high] > NEGLIGIBLE

@@ -29,9 +29,8 @@ class Urns(NamedTuple):
     @classmethod
     def of(cls, design: Design, group: int) -> "Urns":
         """The urns from which a design draws one of its groups."""
-        strata = design.row_strata
-        units = np.arange(len(strata)) if design.clusters is None else design.clusters
-        rows = np.lexsort([units, strata])
+        units = design.row_units
+        rows = np.lexsort([units, design.row_strata])
         firsts = np.flatnonzero(np.diff(units[rows], prepend=-1))
         starts = np.append(0, design.unit_counts.sum(axis=1).cumsum())
         return cls(rows, firsts, starts, design.unit_counts[:, group].copy())

@@ -87,8 +87,7 @@ class Cutter:
         from scipy import sparse
 
         design, count = self.design, self.n_mean_pairs
-        everyone = np.arange(len(design.labels))
-        units = everyone if design.clusters is None else design.clusters
+        everyone, units = np.arange(len(design.labels)), design.row_units
         entries: list[tuple[Any, ...]] = []
         for _ in range(N_CUTS):
             rows, pairs, turns = match(design, self.rng)

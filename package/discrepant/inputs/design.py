@@ -63,6 +63,11 @@ class Design:
         """Each row's stratum, which is 0 throughout if none were given."""
         return np.zeros(len(self.labels), dtype=np.intp) if self.strata is None else self.strata
 
+    @property
+    def row_units(self) -> Indices:
+        """Each row's unit: its cluster, or the row itself if none were given."""
+        return np.arange(len(self.labels)) if self.clusters is None else self.clusters
+
     @cached_property
     def units(self) -> Indices:
         """One row for each unit that is permuted: every row, or the first of each cluster."""
