@@ -1,5 +1,6 @@
 """Timing a job beside its peer."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -51,6 +52,12 @@ def seconds(job: Callable[[], object], warm_up: bool = True, budget: float = BUD
     while sum(times) < budget and len(times) < MOST_REPEATS:
         times.append(elapsed(job))
     return min(times)
+
+
+def run_process(*command: str, folder: Path | None = None, **environment: str) -> None:
+    """Run a whole process quietly, as a job to time."""
+    variables = os.environ | environment
+    subprocess.run(command, cwd=folder, env=variables, check=True, capture_output=True)
 
 
 def r_seconds(code: str, setup: str = "", **matrices: np.ndarray) -> float:

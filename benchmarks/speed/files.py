@@ -1,6 +1,5 @@
 """Reading large tables beside pandas, and whole commands beside the scripts they replace."""
 
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ import pandas as pd
 import discrepant as dc
 
 from ..real_data import prostate
-from ..timing import Row, seconds
+from ..timing import Row, run_process, seconds
 
 TITLE = "Files and the command line"
 
@@ -83,8 +82,7 @@ def other_shapes(folder: Path) -> Iterator[Row]:
 
 def process_seconds(*arguments: str) -> float:
     """The time of a whole Python process, after a first run has filled the caches."""
-    run = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
-    return seconds(run)
+    return seconds(partial(run_process, sys.executable, *arguments))
 
 
 def command_rows(folder: Path) -> Iterator[Row]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import Row, elapsed
+from benchmarks.timing import Row, elapsed, run_process
 
 TITLE = "From R"
 
@@ -154,8 +154,7 @@ def printed_seconds(folder: str, program: str, script: str) -> list[float]:
 
 
 def first_call(*command: str) -> float:
-    job = partial(subprocess.run, command, check=True, capture_output=True)
-    return min(elapsed(job) for _ in range(2))
+    return min(elapsed(partial(run_process, *command)) for _ in range(2))
 
 
 def rows() -> Iterator[Row]:

@@ -1,7 +1,5 @@
 """The rest of the product, each job beside its peer, its floor or itself at a tenth of the size."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -15,7 +13,7 @@ from scipy import sparse, stats
 
 import discrepant as dc
 
-from ..timing import Row, elapsed, seconds
+from ..timing import Row, elapsed, run_process, seconds
 
 TITLE = "Everything else"
 
@@ -162,17 +160,12 @@ def pictures(folder: Path) -> Iterator[Pairing]:
     yield "`report`, 100 × 200", report, *floor
 
 
-def run(folder: Path, *arguments: str, **environment: str) -> None:
-    command, variables = [sys.executable, *arguments], os.environ | environment
-    subprocess.run(command, cwd=folder, env=variables, check=True, capture_output=True)
-
-
 def processes(folder: Path) -> Iterator[Row]:
     """Whole processes, on a file of 40 × 20. A first run has an empty cache of compiled code."""
     data, labels = study(40, 20)
     as_frame(data).assign(group=labels).to_csv(folder / "small.csv", index=False)
     (folder / "small.gmt").write_text("first\t\tf0\tf1\nsecond\t\tf2\tf3\n")
-    python = partial(run, folder)
+    python = partial(run_process, sys.executable, folder=folder)
     floor = "importing numpy and pandas", best(partial(python, "-c", "import numpy, pandas"))
     ours = best(partial(python, "-c", "from discrepant import energy_test"))
     yield Row("`from discrepant import energy_test`", ours, *floor)
